@@ -1,0 +1,1 @@
+"""fitgate: synthetic experiments with a known truth, and a regression gate for their fitters."""

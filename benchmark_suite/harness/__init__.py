@@ -1,0 +1,1 @@
+"""Studies, fits, the store, baselines and verdicts. Knows no physics and no pytest."""

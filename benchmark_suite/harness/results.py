@@ -1,0 +1,107 @@
+"""Per-case scores of one fitter on one study, and their summaries."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .study import Case
+
+BOOTSTRAP = 1000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one case. `status` is `ok` or the kind of failure, which `message` explains."""
+
+    status: str
+    cpu_s: float
+    fingerprint: float
+    scores: Mapping[str, float] = field(default_factory=dict)
+    message: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The mean with its standard error, and the median with its bootstrap error."""
+
+    mean: float
+    sem: float
+    median: float
+    median_error: float
+
+    @classmethod
+    def of(cls, values: NDArray[np.float64]) -> "Summary":
+        values = np.sort(values[np.isfinite(values)])
+        n = len(values)
+        if n < 2:
+            value = float(values[0]) if n else np.nan
+            return cls(value, np.nan, value, np.nan)
+        # The middle order statistics of a resample follow from those of uniform draws, whose law is known.
+        # Drawing them directly is the same bootstrap at a cost that does not grow with n.
+        rng, middle = np.random.default_rng(0), (n + 1) // 2
+        low = rng.beta(middle, n + 1 - middle, BOOTSTRAP)
+        high = low if n % 2 else low + (1 - low) * rng.beta(1, n - middle, BOOTSTRAP)
+        medians = values[np.minimum(np.array([low, high]) * n, n - 1).astype(int)].mean(axis=0)
+        sem = values.std(ddof=1) / np.sqrt(n)
+        return cls(float(values.mean()), float(sem), float(np.median(values)), float(medians.std(ddof=1)))
+
+
+@dataclass(frozen=True)
+class Results:
+    """Outcomes of cases 0, 1, ... of a study. `overall` holds what `Domain.summarise` gave, if it ran."""
+
+    study: str
+    fitter: str
+    seed: int
+    outcomes: Sequence[Outcome]
+    oracle: bool = False
+    provenance: Mapping[str, str] = field(default_factory=dict)
+    overall: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return f"{self.fitter} (oracle)" if self.oracle else self.fitter
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for outcome in self.outcomes for name in outcome.scores))
+
+    @property
+    def failed(self) -> list[int]:
+        return [index for index, outcome in enumerate(self.outcomes) if not outcome.ok]
+
+    @property
+    def cpu_s_per_case(self) -> float:
+        """The median, so that compiling does not count."""
+        return float(np.median([outcome.cpu_s for outcome in self.outcomes]))
+
+    def values(self, metric: str) -> NDArray[np.float64]:
+        """One value a case: NaN where it failed or the metric does not apply."""
+        return np.array([outcome.scores.get(metric, np.nan) for outcome in self.outcomes])
+
+    def summary(self, metric: str) -> Summary:
+        return Summary.of(self.values(metric))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a domain's report draws on.
+
+    `fit` gives a case with its estimate, or None where only the scores are at hand. `published` is true
+    for the published report; the one that follows every run should take about a second.
+    """
+
+    results: Sequence[Results]
+    fit: Callable[[Results, int], tuple[Case[Any, Any], Any] | None] = lambda results, index: None
+    published: bool = False
+
+    def get(self, study: str, fitter: str) -> Results | None:
+        return next((r for r in self.results if (r.study, r.fitter) == (study, fitter)), None)

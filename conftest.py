@@ -1,0 +1,19 @@
+"""Settings and fixtures shared by every test in a checkout."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def reference_data() -> Path:
+    """The folder of outside answers and real measurements, which the project may not redistribute."""
+    folder = os.environ.get("FITGATE_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("FITGATE_REFERENCE_DATA does not name the folder of reference data")
+    return Path(folder).resolve()

@@ -1,0 +1,1 @@
+"""Reference fitters, each written against the public interface alone."""
