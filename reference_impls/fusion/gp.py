@@ -1,0 +1,64 @@
+"""The paper's Gaussian process on ln σ: zero mean, and a constant times an RBF kernel.
+
+The kernel is written as a sum over Gaussian bumps, which is exact to round-off when they stand a third of
+a length apart. Each draw is then a function with derivatives in closed form.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmark_suite.fusion import BarrierEstimate, FusionData, distribution_from_log
+
+Array = NDArray[np.float64]
+
+VARIANCES = np.geomspace(1e-5, 1e5, 461)
+
+
+def fit(
+    data: FusionData,
+    rng: np.random.Generator,
+    *,
+    shortest: float = 1.0,
+    longest: float = 10.0,
+    draws: int = 400,
+) -> BarrierEstimate:
+    """The constant and the length, from `shortest` to `longest` MeV, maximise the marginal likelihood."""
+    lengths = np.geomspace(shortest, longest, 12)
+    for _ in range(2):
+        best = int(np.argmax([_Regression(data, length).evidence for length in lengths]))
+        length = lengths[best]
+        lengths = np.geomspace(lengths[max(best - 1, 0)], lengths[min(best + 1, len(lengths) - 1)], 12)
+    regression = _Regression(data, length)
+    weights = regression.draw(rng, draws)
+    g, slope, curvature = (weights @ bumps.T for bumps in regression.bumps(data.grid))
+    fitted = np.exp(regression.bumps(data.energy)[0] @ regression.mean)
+    samples = distribution_from_log(data.grid, g, slope, curvature)
+    return BarrierEstimate(samples, fitted, {"length_scale": length})
+
+
+class _Regression:
+    """The posterior of the bumps' weights at one length, with the best of VARIANCES."""
+
+    def __init__(self, data: FusionData, length: float) -> None:
+        self.length = length
+        self.centres = np.arange(data.energy[0] - 4 * length, data.energy[-1] + 4.3 * length, length / 3)
+        design = self.bumps(data.energy)[0] / data.relative_uncertainty[:, None]
+        left, singular, self.axes = np.linalg.svd(design, full_matrices=False)
+        observed = np.log(data.cross_section) / data.relative_uncertainty
+        projected = observed @ left
+        spread = 1 + VARIANCES[:, None] * singular**2
+        unexplained = np.sum((observed - left @ projected) ** 2)
+        evidence = -0.5 * (np.sum(projected**2 / spread + np.log(spread), axis=1) + unexplained)
+        best = evidence.argmax()
+        self.evidence, self.variance, self.spread = evidence[best], VARIANCES[best], spread[best]
+        self.mean = (self.variance * singular * projected / self.spread) @ self.axes
+
+    def bumps(self, energy: Array) -> tuple[Array, Array, Array]:
+        """Each bump and its first two derivatives, shape (energies, bumps)."""
+        u = (energy[:, None] - self.centres) / self.length
+        bump = np.exp(-(u**2)) / np.sqrt(3 * np.sqrt(np.pi / 2))
+        return bump, -2 * u * bump / self.length, (4 * u**2 - 2) * bump / self.length**2
+
+    def draw(self, rng: np.random.Generator, draws: int) -> Array:
+        prior = np.sqrt(self.variance) * rng.standard_normal((draws, len(self.centres)))
+        return self.mean + prior - (prior @ self.axes.T * (1 - self.spread**-0.5)) @ self.axes
