@@ -1,0 +1,1 @@
+"""The field's file formats, and the TOML description that ties measurements together."""
