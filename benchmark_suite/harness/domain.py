@@ -29,12 +29,22 @@ class Metric:
 
     `floor` marks a non-negative error, where less is better and differences below the floor mean nothing.
     `nominal` marks a coverage, whose mean should be near that value.
+    `compute(case, estimate)` is for a metric from another package (group `fitgate.metrics.<domain>`).
     """
 
     name: str
     description: str
     floor: float | None = None
     nominal: float | None = None
+    compute: Callable[[Case[Any, Any], Any], float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.floor is not None and not self.floor > 0:
+            raise ValueError(f"the floor of {self.name} must be positive, not {self.floor}")
+
+    @property
+    def gated(self) -> bool:
+        return self.floor is not None or self.nominal is not None
 
 
 class Domain(ABC, Generic[Data, Truth, Estimate]):
@@ -51,6 +61,10 @@ class Domain(ABC, Generic[Data, Truth, Estimate]):
     metrics: Sequence[Metric]  # the first is the error that ranks fitters
     default_fitter: str | None = None  # for `fitgate fit`
     estimate_suffixes: Sequence[str] = ()  # the files that `read_estimate` reads
+    # For the figures of `fitgate tune`: fitters drawn as lines, further panels, and a model's size.
+    reference_fitters: Sequence[str] = ()
+    tuning_metrics: Sequence[str] = ()
+    complexity_metric: str | None = None
 
     @abstractmethod
     def score(self, case: Case[Data, Truth], estimate: Estimate) -> Mapping[str, float]:

@@ -67,6 +67,10 @@ class Results:
     overall: Mapping[str, float] = field(default_factory=dict)
 
     @property
+    def domain(self) -> str:
+        return self.study.partition("/")[0]
+
+    @property
     def label(self) -> str:
         return f"{self.fitter} (oracle)" if self.oracle else self.fitter
 
@@ -91,6 +95,9 @@ class Results:
         return Summary.of(self.values(metric))
 
 
+FitLookup = Callable[[Results, int], tuple[Case[Any, Any], Any] | None]
+
+
 @dataclass(frozen=True)
 class Evidence:
     """What a domain's report draws on.
@@ -100,7 +107,7 @@ class Evidence:
     """
 
     results: Sequence[Results]
-    fit: Callable[[Results, int], tuple[Case[Any, Any], Any] | None] = lambda results, index: None
+    fit: FitLookup = lambda results, index: None
     published: bool = False
 
     def get(self, study: str, fitter: str) -> Results | None:

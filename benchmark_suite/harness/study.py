@@ -43,6 +43,7 @@ class Study:
 
     `name` is `<domain>/<label>`. `tell` is a module-level function that turns a case's data into what the
     fitter gets, so that what-if studies share their measurements. `tiers` gives the number of cases.
+    `source` is filled in for a study from a user's file: `FILE.toml:NAME`, then its data folder, if any.
     """
 
     name: str
@@ -50,10 +51,16 @@ class Study:
     dataset: Dataset
     tell: Callable[[Any], Any] | None = None
     tiers: Mapping[str, int] = field(default_factory=lambda: {"smoke": 4, "ci": 30, "paper": 100})
+    source: tuple[str, ...] = ()
 
     @property
     def domain(self) -> str:
         return self.name.partition("/")[0]
+
+    @property
+    def selector(self) -> str:
+        """What names this study on a command line."""
+        return self.source[0] if self.source else self.name
 
     def case(self, seed: int, index: int) -> Case[Any, Any]:
         case = self.dataset.generate(stream("case", self.dataset.name, seed, index))

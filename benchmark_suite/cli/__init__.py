@@ -1,0 +1,29 @@
+"""The `fitgate` command: arguments in, calls out. Commands import lazily, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from ..harness.errors import InputError
+from . import exchange, real, studies
+
+app = typer.Typer(
+    help="Synthetic experiments with a known truth, and a regression gate for their fitters.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command("list")(studies.list_all)
+for command in (studies.run, studies.compare, studies.show, studies.tune, studies.report):
+    app.command()(command)
+for command in (real.fit, exchange.export, exchange.score):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(f"fitgate: {error}", file=sys.stderr)
+        sys.exit(2)

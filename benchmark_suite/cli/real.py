@@ -1,0 +1,64 @@
+"""The command that fits real measurements."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from ..harness.errors import InputError
+from . import options as o
+
+Pair = tuple[float, float] | None
+
+
+def fit(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Tables, EXFOR entries or TOML descriptions.")
+    ],
+    out: Annotated[Path, Option(help="Gets one folder for each file.")],
+    fitters: Annotated[
+        list[str] | None,
+        Option("--fitter", metavar="NAME", help=o.FITTER_HELP + " May be repeated. [default: the best]"),
+    ] = None,
+    window: Annotated[Pair, Option(metavar="LOW HIGH", help="Resonances: the energy range, eV.")] = None,
+    compare: Annotated[
+        Path | None, Option(help="Resonances: an evaluation to list beside the result.")
+    ] = None,
+    lab: Annotated[
+        Pair,
+        Option(metavar="PROJECTILE TARGET", help="Fusion: energies are in the laboratory; give the masses."),
+    ] = None,
+    barns: Annotated[bool, Option("--barns", help="Fusion: cross sections are in barns.")] = False,
+    percent: Annotated[bool, Option("--percent", help="Fusion: errors are in percent.")] = False,
+    error: Annotated[float | None, Option(help="Fusion: the percent error of points that have none.")] = None,
+    data_dir: o.DataDir = None,
+    seed: Annotated[int, Option(help="Seed of the fitters' random numbers.")] = 0,
+    workers: o.Workers = None,
+    time_limit: o.TimeLimit = None,
+    memory_limit: o.MemoryLimit = 8.0,
+) -> None:
+    """Fit real measurements. A file that is refused does not stop the others; the exit status is then 2."""
+    from ..harness.fitter import Fitter
+    from ..harness.parallel import Spread
+    from ..harness.real import RealFits
+    from ..harness.sandbox import Limits
+
+    given = {"window": window, "compare": compare, "lab": lab, "error": error, "data_dir": data_dir}
+    given |= {"barns": barns or None, "percent": percent or None}
+    options = {name: value for name, value in given.items() if value is not None}
+    files = list(dict.fromkeys(files))
+    stem, count = Counter(path.stem.casefold() for path in files).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} files are named {stem}, and would overwrite each other in {out}")
+    chosen, refused = [Fitter.of(name) for name in fitters or ()], False
+    with RealFits(chosen, Limits(time_limit, memory_limit), Spread(workers).cores, seed) as fits:
+        for path in files:
+            try:
+                for line in fits.fit_file(path, out, options):
+                    print(line, flush=True)
+            except InputError as fault:
+                print(f"fitgate: {fault}", file=sys.stderr)
+                refused = True
+    raise Exit(2 * refused)

@@ -1,0 +1,91 @@
+"""Domains, metrics, studies and fitters by name, found through entry points."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
+from pathlib import Path
+from typing import Any
+
+from .domain import Domain, Metric
+from .errors import InputError
+from .study import Study
+
+AnyDomain = Domain[Any, Any, Any]
+
+
+@cache
+def _entry_points() -> EntryPoints:
+    found = entry_points()
+    groups = [group for group in found.groups if group.startswith("fitgate.")]
+    return EntryPoints(point for group in sorted(groups) for point in found.select(group=group))
+
+
+def domain_names() -> list[str]:
+    return sorted(_entry_points().select(group="fitgate.domains").names)
+
+
+@cache
+def domain(name: str) -> AnyDomain:
+    if name not in domain_names():
+        raise InputError(f"no domain {name!r}; there are {', '.join(domain_names())}")
+    return _entry_points().select(group="fitgate.domains")[name].load()
+
+
+@cache
+def metrics(name: str) -> Sequence[Metric]:
+    """A domain's own metrics, then those that other packages add to it."""
+    added = _entry_points().select(group=f"fitgate.metrics.{name}")
+    return [*domain(name).metrics, *(point.load() for point in added)]
+
+
+def fitters() -> dict[str, tuple[str, str]]:
+    """The domain and `module:function` of each registered fitter."""
+    prefix = "fitgate.fitters."
+    points = [point for point in _entry_points() if point.group.startswith(prefix)]
+    return {point.name: (point.group.removeprefix(prefix), point.value) for point in points}
+
+
+def domain_of_file(path: Path) -> AnyDomain:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    for name in domain_names():
+        if domain(name).reads(path):
+            return domain(name)
+    raise InputError(f"{path}: none of the domains ({', '.join(domain_names())}) reads this kind of file")
+
+
+def studies(patterns: Iterable[str], data_dir: Path | None = None) -> list[Study]:
+    """The studies that match names, globs, `FILE.toml` (all of a file's) or `FILE.toml:NAME` (one of them)."""
+    found: dict[str, Study] = {}
+    for pattern in patterns:
+        file, toml, name = pattern.partition(".toml")
+        candidates = _from_file(Path(file + toml), data_dir) if toml else _registered(pattern)
+        wanted = (name.removeprefix(":") or "*") if toml else pattern
+        matches = [study for study in candidates if fnmatchcase(study.name, wanted)]
+        if not matches:
+            near = hint(wanted, [study.name for study in candidates])
+            raise InputError(f"no study matches {pattern!r}{near}; `fitgate list` shows all")
+        for study in matches:
+            if found.setdefault(study.name, study).source != study.source:
+                raise InputError(f"two different studies are named {study.name}; rename {file + toml}")
+    return list(found.values())
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    near = get_close_matches(name, list(known), n=1)
+    return f" (did you mean {near[0]}?)" if near else ""
+
+
+def _registered(pattern: str) -> list[Study]:
+    prefix = pattern.partition("/")[0]
+    names = [prefix] if prefix in domain_names() else domain_names()
+    return [study for name in names for study in domain(name).studies]
+
+
+def _from_file(path: Path, data_dir: Path | None) -> list[Study]:
+    where = () if data_dir is None else (str(data_dir),)
+    loaded = domain_of_file(path).load_studies(path, data_dir)
+    return [replace(study, source=(f"{path}:{study.name}", *where)) for study in loaded]

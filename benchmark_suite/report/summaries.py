@@ -1,0 +1,125 @@
+"""Results summed up as tables and JSON, for the terminal and for every report."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ..harness import registry
+from ..harness.document import Table, plus_minus
+from ..harness.gate import Judgement
+from ..harness.results import Results
+from ..harness.verdict import new_failures
+
+
+def by_domain(results: Iterable[Results]) -> dict[str, list[Results]]:
+    """In the order of each domain's studies, whichever order the runs ended in."""
+    groups = defaultdict(list)
+    for one in results:
+        groups[one.domain].append(one)
+    for name, group in groups.items():
+        order = {study.name: place for place, study in enumerate(registry.domain(name).studies)}
+        group.sort(key=lambda one: (order.get(one.study, len(order)), one.study, one.fitter))
+    return dict(sorted(groups.items()))
+
+
+def mean_text(results: Results, metric: str) -> str:
+    summary = results.summary(metric)
+    return plus_minus(summary.mean, summary.sem)
+
+
+def as_json(results: Results) -> dict[str, Any]:
+    return {
+        "study": results.study,
+        "fitter": results.fitter,
+        "cases": len(results.outcomes),
+        "failed": len(results.failed),
+        "cpu_s_per_case": results.cpu_s_per_case,
+        "metrics": {name: asdict(results.summary(name)) for name in results.metrics},
+    }
+
+
+def leaderboard(domain: str, results: Sequence[Results]) -> Table:
+    """Within each study, the fitters in order of their mean error; those with failed cases come last."""
+    ranking, *others = registry.metrics(domain)
+    scored = {name for one in results for name in one.metrics}
+    shown = [metric.name for metric in others if (metric.gated or metric.compute) and metric.name in scored]
+    studies = list(dict.fromkeys(one.study for one in results))
+    rows = []
+    for one in sorted(
+        results, key=lambda r: (studies.index(r.study), len(r.failed), r.summary(ranking.name).mean)
+    ):
+        error = one.summary(ranking.name)
+        counts = [str(len(one.outcomes)), str(len(one.failed))]
+        errors = [plus_minus(error.mean, error.sem), plus_minus(error.median, error.median_error)]
+        rows.append(
+            [
+                one.study,
+                one.label,
+                *counts,
+                *errors,
+                *(mean_text(one, name) for name in shown),
+                f"{one.cpu_s_per_case:.3g}",
+            ]
+        )
+    return Table(
+        f"{domain}-leaderboard",
+        f"Means with their standard errors, the median {ranking.name} with its bootstrap error, and the median"
+        f" CPU time of a fit. {ranking.name}: {ranking.description}",
+        ["study", "fitter", "cases", "failed", ranking.name, "median", *shown, "CPU s"],
+        rows,
+    )
+
+
+def verdicts(judgements: Sequence[Judgement]) -> Table:
+    def row(judgement: Judgement) -> list[str]:
+        verdict, results = judgement.verdict, judgement.results
+        cases = str(len(results.outcomes)) if results else ""
+        error = mean_text(results, registry.metrics(results.domain)[0].name) if results else ""
+        return [
+            verdict.study,
+            results.label if results else verdict.fitter,
+            verdict.state,
+            cases,
+            error,
+            verdict.change,
+        ]
+
+    return Table(
+        "verdicts",
+        "Each gate, with its mean error and that error's ratio to the baseline, case by case (95% interval).",
+        ["study", "fitter", "verdict", "cases", "error", "ratio"],
+        [row(judgement) for judgement in judgements],
+    )
+
+
+def failures(results: Sequence[Results]) -> list[str]:
+    return [f"{one.fitter} on {one.study}: {new_failures(one, (), 0).text}" for one in results if one.failed]
+
+
+def catalogue() -> list[Table]:
+    names = registry.domain_names()
+    studies = [
+        [study.name, "/".join(map(str, study.tiers.values())), study.description]
+        for name in names
+        for study in registry.domain(name).studies
+    ]
+    metrics = [
+        [m.name, name, "gated" * m.gated, m.description] for name in names for m in registry.metrics(name)
+    ]
+    fitters = [[name, *where] for name, where in registry.fitters().items()]
+    return [
+        Table("studies", "", ["study", "smoke/ci/paper", ""], studies),
+        Table("metrics", "", ["metric", "domain", "", ""], metrics),
+        Table("fitters", "", ["fitter", "domain", "function"], fitters),
+    ]
+
+
+def provenance(results: Sequence[Results]) -> Table:
+    """One row for each fitter and environment."""
+    keys = ["commit", "date", "fitter_code", "fitgate", "python", "numpy", "scipy", "jax", "platform"]
+    counts: dict[tuple[str, ...], int] = defaultdict(int)
+    for one in results:
+        counts[one.label, str(one.seed), *(str(one.provenance.get(key, "")) for key in keys)] += 1
+    rows = [[fitter, str(count), *rest] for (fitter, *rest), count in sorted(counts.items())]
+    return Table("provenance", "Where the scores came from.", ["fitter", "studies", "seed", *keys], rows)

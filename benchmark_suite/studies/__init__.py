@@ -1,0 +1,1 @@
+"""The built-in gates, written as users write their own."""

@@ -1,0 +1,1 @@
+"""What the pytest plugin does once a run turns out to hold gates."""

@@ -1,0 +1,96 @@
+"""From markers and options to one test for each study and fitter. The store plays no part."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+import pytest
+
+from ..harness import registry
+from ..harness.errors import InputError
+from ..harness.fitter import Fitter
+from ..harness.runner import Runner
+from ..harness.study import Cases, Study
+
+
+@dataclass(frozen=True)
+class GateSpec:
+    """One test. `named` tells a marker's own fitter from one that it took from --gate-fitter."""
+
+    cases: Cases
+    fitter: Fitter
+    named: bool
+    usual_size: int
+    limits: Mapping[str, tuple[float, float]]
+
+    @property
+    def id(self) -> str:
+        return f"{self.cases.study.name}-{self.fitter}"
+
+
+def spec_of(item: pytest.Item) -> GateSpec | None:
+    return getattr(getattr(item, "callspec", None), "params", {}).get("gate_spec")
+
+
+class Collector:
+    def __init__(self, options: Any, runner: Runner) -> None:
+        self._options, self._runner = options, runner
+        self._fitters = [Fitter.of(name) for name in options.gate_fitter or ()]
+        self._studies = registry.studies(options.gate_study or (), options.gate_data_dir)
+        for fitter in self._fitters:
+            if fitter.domain is None:
+                runner.describe(fitter)
+            if not runner.suited(fitter, self._studies or registry.studies([f"{fitter.domain or '*'}/*"])):
+                raise InputError(f"{fitter} is for another domain than {', '.join(options.gate_study)}")
+
+    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+        markers = list(metafunc.definition.iter_markers("gate"))[::-1]
+        if not markers:
+            pytest.fail(
+                f"{metafunc.definition.name} needs a marker: @pytest.mark.gate(STUDY, fitter=...)", False
+            )
+        try:
+            specs = [spec for marker in markers for spec in self._expand(*marker.args, **marker.kwargs)]
+        except InputError as error:
+            raise pytest.Collector.CollectError(f"{metafunc.definition.name}: {error}") from None
+        metafunc.parametrize("gate_spec", specs or [None], ids=lambda spec: spec.id if spec else "none")
+
+    def prune(self, items: list[pytest.Item]) -> None:
+        """Drop tests for which nothing was selected, and catch-all ones where a marker names the fitter."""
+        named = {spec.id for item in items if (spec := spec_of(item)) and spec.named}
+
+        def wanted(item: pytest.Item) -> bool:
+            if spec := spec_of(item):
+                return spec.named or spec.id not in named
+            return "gate_spec" not in getattr(item, "fixturenames", ())
+
+        items[:] = filter(wanted, items)
+
+    def _expand(
+        self,
+        *patterns: str,
+        fitter: str | Callable[..., Any] | None = None,
+        tiers: Mapping[str, int] | None = None,
+        limits: Mapping[str, tuple[float, float]] | None = None,
+    ) -> Iterator[GateSpec]:
+        """The arguments are the marker's. `tiers` replaces the studies' case counts; 0 leaves a tier out."""
+        if not patterns:
+            raise InputError("a gate marker needs at least one study")
+        fitters = self._fitters if fitter is None else [Fitter.of(fitter)]
+        for chosen in fitters:
+            if self._fitters and chosen not in self._fitters:
+                continue
+            for study in self._runner.suited(chosen, self._matching(patterns)):
+                sizes = {**study.tiers, **(tiers or {})}
+                if size := sizes[self._options.gate_tier]:
+                    size = size if self._options.gate_cases is None else self._options.gate_cases
+                    cases = Cases(study, self._options.gate_seed, size)
+                    yield GateSpec(cases, chosen, fitter is not None, sizes["ci"], limits or {})
+
+    def _matching(self, patterns: tuple[str, ...]) -> list[Study]:
+        if not self._studies:
+            return registry.studies(patterns, self._options.gate_data_dir)
+        files = registry.studies([p for p in patterns if ".toml" in p], self._options.gate_data_dir)
+        names = [*patterns, *(study.name for study in files)]
+        return [study for study in self._studies if any(fnmatchcase(study.name, name) for name in names)]
