@@ -1,16 +1,29 @@
-"""Neutron resonances: the physics, and the types that a fitter takes and returns."""
+"""Neutron resonances: the physics, the types that a fitter takes and returns, and least squares."""
 
+from .checks import Floats
 from .covariance import Covariance
 from .data import Allowances, LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
+from .least_squares import LadderFit, LeastSquares, fit_ladder, instrument_width, mean_neutron_widths
+from .optimiser import Solution, levenberg_marquardt
+from .physics.doppler import CrossSections, cross_sections
+from .physics.model import ForwardModel
 from .physics.nuclide import Ladder, Nuclide, SpinGroup
+from .physics.reich_moore import PARAMETERS
 from .physics.resolution import GaussianResolution, LithiumGlass, OrrResolution
 from .physics.setup import Setup
+from .reweighting import covariance_at
 
 __all__ = [
+    "PARAMETERS",
     "Allowances",
     "Covariance",
+    "CrossSections",
+    "Floats",
+    "ForwardModel",
     "GaussianResolution",
     "Ladder",
+    "LadderFit",
+    "LeastSquares",
     "LevelUncertainty",
     "LithiumGlass",
     "Measurement",
@@ -19,5 +32,12 @@ __all__ = [
     "ResonanceData",
     "ResonanceEstimate",
     "Setup",
+    "Solution",
     "SpinGroup",
+    "covariance_at",
+    "cross_sections",
+    "fit_ladder",
+    "instrument_width",
+    "levenberg_marquardt",
+    "mean_neutron_widths",
 ]

@@ -70,6 +70,10 @@ class Allowances:
             time_offset="non-negative",
         )
 
+    def widen(self, window: tuple[float, float]) -> tuple[float, float]:
+        """The window with its margins, above zero."""
+        return max(window[0] - self.margin, window[0] / 100), window[1] + self.margin
+
 
 @dataclass(frozen=True, eq=False)
 class ResonanceData:
@@ -79,7 +83,7 @@ class ResonanceData:
     window: tuple[float, float]
     measurements: tuple[Measurement, ...]
     averages: tuple[SpinGroup, ...]
-    allowances: Allowances = Allowances()
+    allowances: Allowances = field(default_factory=Allowances)
 
     def __post_init__(self) -> None:
         low, high = checked("window", self.window, "positive", (2,)).tolist()
@@ -97,9 +101,8 @@ class ResonanceData:
 
     @property
     def level_range(self) -> tuple[float, float]:
-        """Where fitted levels may lie (eV): the window and its margins, above zero."""
-        (low, high), margin = self.window, self.allowances.margin
-        return max(low - margin, low / 100), high + margin
+        """Where fitted levels may lie (eV): the window and its margins."""
+        return self.allowances.widen(self.window)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,3 +156,9 @@ class ResonanceEstimate:
             raise InputError(
                 f"the ladder has {len(self.ladder)} levels, but its uncertainty {len(self.uncertainty.energy)}"
             )
+
+    @property
+    def probabilities(self) -> Floats:
+        """The samples' weights, summing to 1."""
+        weights = np.ones(len(self.samples)) if self.weights is None else self.weights
+        return weights / weights.sum()

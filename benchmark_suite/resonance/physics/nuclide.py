@@ -147,8 +147,11 @@ class Ladder:
     def sorted(self) -> Ladder:
         return self[np.argsort(self.energy, kind="stable")]
 
+    def inside(self, window: tuple[float, float]) -> NDArray[np.bool_]:
+        return (self.energy >= window[0]) & (self.energy <= window[1])
+
     def within(self, window: tuple[float, float]) -> Ladder:
-        return self[(self.energy >= window[0]) & (self.energy <= window[1])]
+        return self[self.inside(window)]
 
 
 @dataclass(frozen=True)

@@ -43,12 +43,14 @@ class GaussianResolution:
     def __post_init__(self) -> None:
         check_numbers(self, flight_path="positive", path_spread="non-negative", burst="non-negative")
 
+    def width(self, energy: Floats) -> Floats:
+        """The standard deviation, in eV."""
+        timing = (self.burst / flight_time(energy, self.flight_path)) ** 2 / np.log(4)
+        return energy * np.sqrt(timing + (self.path_spread / self.flight_path) ** 2 / 3)
+
     def kernel(self, energy: Floats, step: float) -> tuple[Floats, Floats]:
         """For each point, a row of true energies at most `step` apart in √E, and a row of their weights."""
-        width = energy * np.sqrt(
-            (self.burst / flight_time(energy, self.flight_path)) ** 2 / np.log(2)
-            + 2 / 3 * (self.path_spread / self.flight_path) ** 2
-        )
+        width = np.sqrt(2) * self.width(energy)
         x = np.linspace(-4, 4, 17 + int(4 * np.max(width / np.sqrt(energy)) / step))
         weight = np.exp(-(x**2))
         return energy[:, None] + width[:, None] * x, np.tile(weight / weight.sum(), (len(energy), 1))
@@ -90,6 +92,12 @@ class OrrResolution:
         _check_polynomials(self, "moderator")
         if self.channel is not None:
             check_numbers(self, channel="non-negative")
+
+    def width(self, energy: Floats) -> Floats:
+        """The standard deviation due to burst and moderator, in eV."""
+        moderator = polyval(np.log(energy), self.moderator) * flight_time(energy, 1e-3)
+        spread = np.sqrt(self.burst**2 / 12 + 5 * moderator**2)
+        return 2 * energy * spread / flight_time(energy, self.flight_path)
 
     def kernel(self, energy: Floats, step: float) -> tuple[Floats, Floats]:
         """For each point, a row of true energies at most `step` apart in √E, and a row of their weights."""

@@ -1,0 +1,16 @@
+"""The paper's SFT101: least squares from the true ladder, with the true capture widths held fixed.
+
+It is told the levels and their spins, so it marks what the data allow, not what a fitter can find.
+"""
+
+import numpy as np
+
+from benchmark_suite import declare
+from benchmark_suite.resonance import Ladder, LeastSquares, ResonanceData, ResonanceEstimate, fit_ladder
+
+
+@declare(oracle=True)
+def fit(data: ResonanceData, rng: np.random.Generator, *, truth: Ladder) -> ResonanceEstimate:
+    problem = LeastSquares(data).reweighted(truth)
+    result = fit_ladder(problem, truth, tolerance=0.03)
+    return ResonanceEstimate(result.ladder, nuisances=problem.named(result.nuisance))
