@@ -1,0 +1,1 @@
+"""Reference fitters of neutron resonances."""
