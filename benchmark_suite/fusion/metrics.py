@@ -10,7 +10,9 @@ WONG_PEAK = 5 * np.pi**2  # the height of Wong's D in the paper's unit, R0²/ħ�
 LEVELS = (25, 50, 68, 90, 95)
 
 METRICS = (
-    Metric("barrier_error", "RMS residual of the median D, in units where the true peak is 49.3", floor=0.05),
+    Metric(
+        "barrier_error", "RMS residual of the median D, in units where the true peak is 49.3", floor=0.005
+    ),
     Metric("coverage_68", "share of the grid where the central 68% band holds the true D", nominal=0.68),
     Metric("coverage_95", "share of the grid where the central 95% band holds the true D", nominal=0.95),
     *(
