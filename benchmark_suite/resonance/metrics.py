@@ -20,12 +20,12 @@ SPIN_BINS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.0)  # edges of the stated pro
 _NORM_POINTS = 2500
 
 METRICS = (
-    Metric("eps_sigma", "Mean squared error of the elastic and capture cross sections (b²)", floor=1e-3),
+    Metric("eps_sigma", "Mean squared error of the elastic and capture cross sections (b²)", floor=1e-2),
     Metric("eps_sigma_elastic", "Mean squared error of the elastic cross section (b²)"),
     Metric("eps_sigma_capture", "Mean squared error of the capture cross section (b²)"),
     Metric("eps_sigma_best", "eps_sigma of the best single ladder, where the estimate has samples (b²)"),
     Metric("eps_sf", "Squared error of the strength function, summed over l"),
-    Metric("eps_psf", "Squared error of the strength function, summed over spin groups", floor=1e-8),
+    Metric("eps_psf", "Squared error of the strength function, summed over spin groups", floor=1e-9),
     Metric("coverage_68", "Share of the true cross sections inside the 68% band", nominal=0.68),
     Metric("coverage_95", "Share of the true cross sections inside the 95% band", nominal=0.95),
     Metric("n_resonances", "Levels in the window"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..checks import Floats
 
@@ -16,14 +16,15 @@ _LAGRANGE = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
 @dataclass(frozen=True, eq=False)
 class Banded:
-    """A linear map along the last axis of an array."""
+    """A linear map along the last axis of an array. It works in the precision of its weights."""
 
     size: int
+    precision: DTypeLike
     blocks: list[tuple[slice, slice, Floats]]  # outputs, the inputs that they read, and weights
 
     def __call__(self, values: Floats) -> Floats:
-        rows = values.reshape(-1, values.shape[-1])
-        result = np.empty((len(rows), self.size))
+        rows = values.reshape(-1, values.shape[-1]).astype(self.precision, copy=False)
+        result = np.empty((len(rows), self.size), self.precision)
         for outputs, inputs, weights in self.blocks:
             np.matmul(rows[:, inputs], weights, out=result[:, outputs])
         return result.reshape(*values.shape[:-1], self.size)
@@ -51,14 +52,14 @@ class Band:
 
     def weighted(self, weights: Floats) -> Banded:
         """The map with these weights, shaped like `sources`."""
-        flat = np.bincount(self._places, weights.ravel(), self._entries)
+        flat = np.bincount(self._places, weights.ravel(), self._entries).astype(weights.dtype, copy=False)
         blocks = [(o, i, flat[entries].reshape(-1, o.stop - o.start)) for o, i, entries in self._blocks]
-        return Banded(self._size, blocks)
+        return Banded(self._size, weights.dtype, blocks)
 
 
-def interpolation(position: Floats, size: int, weight: Floats | float = 1.0) -> Banded:
+def interpolation(position: Floats, size: int, precision: DTypeLike, weight: Floats | float = 1.0) -> Banded:
     """Quintic interpolation in a lattice of `size` points, summed with `weight` over any leading axis."""
     position = position.clip(0, size - 1)
     cell = position.astype(np.intp).clip(2, size - 4)
     weights = np.polynomial.polynomial.polyval(position - cell, _LAGRANGE) * weight
-    return Band(np.add.outer(_STENCIL, cell)).weighted(weights)
+    return Band(np.add.outer(_STENCIL, cell)).weighted(weights.astype(precision))

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ...harness.errors import InputError
 from ..checks import Floats, checked
@@ -56,7 +56,14 @@ def doppler_width(nuclide: Nuclide, temperature: float) -> float:
 class Doppler:
     """Broadens to a fixed grid of ascending energies."""
 
-    def __init__(self, nuclide: Nuclide, energy: Floats, temperature: float, tolerance: float) -> None:
+    def __init__(
+        self,
+        nuclide: Nuclide,
+        energy: Floats,
+        temperature: float,
+        tolerance: float,
+        precision: DTypeLike = float,
+    ) -> None:
         if not 1e-12 <= tolerance <= 0.1:
             raise InputError(f"tolerance must be between 1e-12 and 0.1, not {tolerance}")
         # The kernel is cut alike in √E and in frequency. Peaks stand far above their wings, hence the 100.
@@ -75,7 +82,11 @@ class Doppler:
                 weights = np.sign(stencil) * np.exp(-((stencil * step - x) ** 2))
                 weights *= step / np.sqrt(np.pi) / (x * width) ** 2
                 self._pieces.append(
-                    (nodes, step * width, Band(np.searchsorted(nodes, stencil)).weighted(weights))
+                    (
+                        nodes,
+                        step * width,
+                        Band(np.searchsorted(nodes, stencil)).weighted(weights.astype(precision)),
+                    )
                 )
 
     def __call__(self, r_matrix: RMatrix) -> Floats:

@@ -1,18 +1,21 @@
 """From a ladder to the measured values: Doppler broadening, the sample, then the resolution."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...harness.errors import InputError
 from ..checks import Floats
 from . import slab
-from .banded import interpolation
+from .banded import Indices, interpolation
 from .doppler import Doppler, doppler_width
 from .nuclide import Ladder, Nuclide
 from .reich_moore import Parameter, RMatrix
-from .resolution import flight_time
+from .resolution import Kernel, flight_time
 from .setup import Setup
 
 MAX_LATTICE = 300_000
@@ -30,13 +33,8 @@ class ForwardModel:
         self, nuclide: Nuclide, setups: Sequence[Setup], tolerance: float = 1e-3, max_offset: float = 0.0
     ) -> None:
         self.nuclide, self.setups = nuclide, tuple(setups)
-        self._lattices = {
-            temperature: _lattice(
-                nuclide, tuple(s for s in setups if s.temperature == temperature), tolerance, max_offset
-            )
-            for temperature in dict.fromkeys(setup.temperature for setup in setups)
-        }
-        self._channels = [self._lattices[setup.temperature].channels[setup] for setup in setups]
+        self._accuracy = tolerance, max_offset
+        self._tables: dict[DTypeLike, list[tuple[_Lattice, _Channel]]] = {}
 
     def predict(self, ladder: Ladder) -> list[Floats]:
         """The values of each measurement."""
@@ -54,55 +52,65 @@ class ForwardModel:
         These are with respect to each parameter in `vary` of each level, parameter by parameter; then, if
         given, to the coefficients (b) of `scattering`, a Legendre series across the measured range that
         adds to the elastic cross section; then to the measurement's own time offset (ns).
+        With `vary` the result is in single precision, which is twice as fast and good to about 1e-6.
         """
+        tables = self._tables_in(np.float32 if vary else np.float64)
         r_matrix = RMatrix(self.nuclide, ladder, vary)
-        warm = {t: lattice.cross_sections(r_matrix, scattering) for t, lattice in self._lattices.items()}
+        warm = {lattice: lattice.cross_sections(r_matrix, scattering) for lattice in dict(tables)}
         return [
-            channel.measure(warm[channel.setup.temperature], None if offsets is None else offsets[index])
-            for index, channel in enumerate(self._channels)
+            channel.measure(warm[lattice], None if offsets is None else offsets[index])
+            for index, (lattice, channel) in enumerate(tables)
         ]
+
+    def _tables_in(self, precision: DTypeLike) -> list[tuple[_Lattice, _Channel]]:
+        if precision not in self._tables:
+            peers = [
+                tuple(s for s in self.setups if s.temperature == setup.temperature) for setup in self.setups
+            ]
+            lattices = [_lattice(self.nuclide, setups, *self._accuracy, precision) for setups in peers]
+            self._tables[precision] = [
+                (each, each.channels[s]) for each, s in zip(lattices, self.setups, strict=True)
+            ]
+        return self._tables[precision]
 
 
 class _Lattice:
     """Points uniform in √E, on which all samples of one temperature share their cross sections."""
 
     def __init__(
-        self, nuclide: Nuclide, setups: tuple[Setup, ...], tolerance: float, max_offset: float
+        self,
+        nuclide: Nuclide,
+        setups: tuple[Setup, ...],
+        tolerance: float,
+        max_offset: float,
+        precision: DTypeLike,
     ) -> None:
         # A thick sample's edges are sharper than the Doppler width, and quintic interpolation must hold them.
         density = max(2.0, 4 * (1e-3 / tolerance) ** 0.2)
         self.step = doppler_width(nuclide, setups[0].temperature) / density
         kernels = [setup.resolution.kernel(setup.energy, self.step) for setup in setups]
-        ranges = []
-        for setup, (energy, _) in zip(setups, kernels, strict=True):
-            if energy.size > MAX_KERNEL or not energy.min() > 0:
-                raise InputError(f"the resolution of {setup.name} is too broad to integrate")
-            low, high = np.sqrt([energy.min(), energy.max()])
-            slack = max_offset * high / flight_time(high**2, setup.resolution.flight_path) + 3 * self.step
-            if setup.kind == "capture" and setup.multiple_scattering:
-                low = slab.lowest_scattered(nuclide.awr, low, 1.5)
-            ranges.append((max(1, int((low - slack) / self.step)), int((high + slack) / self.step) + 3))
-        first, last = min(low for low, _ in ranges), max(high for _, high in ranges)
+        ranges = [_range(nuclide, *pair, self.step, max_offset) for pair in zip(setups, kernels, strict=True)]
+        first, last = np.min(ranges), np.max(ranges)
         if last - first > MAX_LATTICE:
             raise InputError(
                 f"the measurements span {(last - first) / density:,.0f} Doppler widths, and the limit is "
                 f"{MAX_LATTICE / density:,.0f}: fit a narrower window"
             )
         self.root = np.arange(first, last) * self.step
-        self._doppler = Doppler(nuclide, self.root**2, setups[0].temperature, tolerance)
+        self._doppler = Doppler(nuclide, self.root**2, setups[0].temperature, tolerance, precision)
+        self.precision = precision
         ends = min(s.energy[0] for s in setups), max(s.energy[-1] for s in setups) * (1 + 1e-9)
         self._across = np.interp(self.root**2, ends, (-1, 1))
+        self.stride = int(0.8 * density)
         self.channels = {
-            setup: _Channel(
-                nuclide, setup, self, slice(low - first, high - first), kernel, int(density * 0.8)
-            )
-            for setup, (low, high), kernel in zip(setups, ranges, kernels, strict=True)
+            setup: _Channel(nuclide, setup, self, kernel, *(indices - first))
+            for setup, kernel, indices in zip(setups, kernels, ranges, strict=True)
         }
 
     def cross_sections(self, r_matrix: RMatrix, scattering: Floats | None) -> Floats:
         jets = self._doppler(r_matrix)
         if scattering is not None:
-            shapes = np.zeros((2, len(scattering), len(self.root)))
+            shapes = np.zeros((2, len(scattering), len(self.root)), self.precision)
             shapes[0] = np.polynomial.legendre.legvander(self._across, len(scattering) - 1).T
             jets[0, 0] += scattering @ shapes[0]
             jets = np.concatenate([jets, shapes], axis=1)
@@ -118,16 +126,22 @@ class _Channel:
         nuclide: Nuclide,
         setup: Setup,
         lattice: _Lattice,
-        span: slice,
-        kernel: tuple[Floats, Floats],
-        stride: int,
+        kernel: Kernel,
+        lowest: int,
+        start: int,
+        stop: int,
     ) -> None:
-        self.setup, self._span, self._root, self._step = setup, span, lattice.root[span], lattice.step
+        self.setup, self._span = setup, slice(lowest, stop)
+        self._root, self._step = lattice.root[start:stop], lattice.step
         energy, weight = kernel
-        self._resolution = interpolation(self._position(np.sqrt(energy.T)), len(self._root), weight.T)
+        self._resolution = interpolation(
+            self._position(np.sqrt(energy.T)), stop - start, lattice.precision, weight.T
+        )
         self._yield = slab.primary_yield
-        if setup.kind == "capture" and setup.multiple_scattering:
-            self._yield = slab.MultipleScattering(nuclide.awr, self._root, stride).capture_yield
+        if setup.scatters:
+            self._yield = slab.MultipleScattering(
+                nuclide.awr, lattice.root[self._span], start - lowest, lattice.stride, lattice.precision
+            ).capture_yield
 
     def measure(self, cross_sections: Floats, offset: float | None) -> Floats:
         if self.setup.kind == "transmission":
@@ -141,13 +155,26 @@ class _Channel:
         time = flight_time(self._root**2, self.setup.resolution.flight_path)
         true = self._root * time / (time - offset)
         position = self._position(true)
-        jet = interpolation(position, len(true))(jet)
+        jet = interpolation(position, len(true), jet.dtype)(jet)
         # Sixth-order differences along the lattice, on which the offset acts as a shift.
         slope = np.convolve(np.pad(jet[0], 3, "edge"), np.array([1, -9, 45, 0, -45, 9, -1]) / 60, "valid")
         return np.vstack([jet, slope * self._root / (time * self._step)])
 
     def _position(self, root: Floats) -> Floats:
         return (root - self._root[0]) / self._step
+
+
+def _range(nuclide: Nuclide, setup: Setup, kernel: Kernel, step: float, max_offset: float) -> Indices:
+    """The lattice points that a measurement needs: the lowest after scattering, its first, and its end."""
+    energy = kernel[0]
+    if energy.size > MAX_KERNEL or not energy.min() > 0:
+        raise InputError(f"the resolution of {setup.name} is too broad to integrate")
+    low, high = np.sqrt([energy.min(), energy.max()])
+    slack = max_offset * high / flight_time(high**2, setup.resolution.flight_path) + 3 * step
+    lowest = slab.lowest_scattered(nuclide.awr, low, 1.5) if setup.scatters else low
+    return np.maximum(np.array([lowest - slack, low - slack, high + slack + 3 * step]) // step, 1).astype(
+        np.intp
+    )
 
 
 _lattice = lru_cache(maxsize=8)(_Lattice)

@@ -11,6 +11,8 @@ from ..checks import Floats, assign, check_numbers, checked
 
 NS_PER_METRE = 72298.3  # of a neutron of 1 eV
 
+Kernel = tuple[Floats, Floats]
+
 
 def flight_time(energy: ArrayLike, flight_path: float) -> Floats:
     """ns, from eV and m."""
@@ -48,7 +50,7 @@ class GaussianResolution:
         timing = (self.burst / flight_time(energy, self.flight_path)) ** 2 / np.log(4)
         return energy * np.sqrt(timing + (self.path_spread / self.flight_path) ** 2 / 3)
 
-    def kernel(self, energy: Floats, step: float) -> tuple[Floats, Floats]:
+    def kernel(self, energy: Floats, step: float) -> Kernel:
         """For each point, a row of true energies at most `step` apart in √E, and a row of their weights."""
         width = np.sqrt(2) * self.width(energy)
         x = np.linspace(-4, 4, 17 + int(4 * np.max(width / np.sqrt(energy)) / step))
@@ -99,7 +101,7 @@ class OrrResolution:
         spread = np.sqrt(self.burst**2 / 12 + 5 * moderator**2)
         return 2 * energy * spread / flight_time(energy, self.flight_path)
 
-    def kernel(self, energy: Floats, step: float) -> tuple[Floats, Floats]:
+    def kernel(self, energy: Floats, step: float) -> Kernel:
         """For each point, a row of true energies at most `step` apart in √E, and a row of their weights."""
         channel = channel_widths(energy, self.flight_path)[:, None] if self.channel is None else self.channel
         energy = energy[:, None]

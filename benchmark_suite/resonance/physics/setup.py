@@ -37,6 +37,11 @@ class Setup:
         if (np.diff(self.energy) < 0).any():
             raise InputError(f"the energies of {self.name} must ascend")
 
+    @property
+    def scatters(self) -> bool:
+        """Whether scattered neutrons contribute."""
+        return self.kind == "capture" and self.multiple_scattering
+
     def _key(self) -> tuple[Any, ...]:
         return tuple(v.tobytes() if isinstance(v, np.ndarray) else v for v in vars(self).values())
 

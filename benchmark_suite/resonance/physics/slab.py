@@ -5,6 +5,7 @@ thickness, as optical depths.
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...harness.errors import InputError
 from ..checks import Floats
@@ -12,10 +13,9 @@ from .banded import Band
 
 MAX_PATHS = 10_000_000  # lattice points times angles
 _MIN_ANGLES = 10
-_ESCAPE_NODES, _ESCAPE_WEIGHTS = np.polynomial.legendre.leggauss(5)
-# Cosines crowd towards the plane of the slab, where paths are longest.
-_ESCAPE_COSINE = ((_ESCAPE_NODES[:, None] + 1) / 2) ** 2
-_ESCAPE_WEIGHT = _ESCAPE_WEIGHTS * (_ESCAPE_NODES + 1) / 2
+# From the third collision on, chances are summed as a geometric series at a fixed energy. Real neutrons slow
+# down out of the resonance, and this damping of the series reproduces a Monte Carlo of them.
+_RECURRENCE = 0.65
 
 
 def transmission(total: Floats) -> Floats:
@@ -41,8 +41,8 @@ class MultipleScattering:
     neutrons are taken to be uniform and isotropic in the slab, as in SAMMY.
     """
 
-    def __init__(self, awr: float, root: Floats, stride: int) -> None:
-        """`root` is the lattice. Scattered energies are sampled on every `stride`-th point, or closer."""
+    def __init__(self, awr: float, root: Floats, first: int, stride: int, precision: DTypeLike) -> None:
+        """Yields are for the lattice `root` from `first` on. Scattered energies lie `stride` points apart, or less."""
         step = root[1] - root[0]
         loss = (root - root * lowest_scattered(awr, 1.0)) / step
         spacing = loss[-1] / _MIN_ANGLES
@@ -57,28 +57,35 @@ class MultipleScattering:
         edges = 1 - np.clip([drop - spacing / 2, drop + spacing / 2], 0, loss) * step / root
         ratio = np.maximum(edges.mean(axis=0), 1e-6)
         cosine = ((awr + 1) * ratio - (awr - 1) / ratio) / 2
-        self._weight = edges[0] ** 2 - edges[1] ** 2
-        self._weight /= self._weight.sum(axis=0)
-        self._forward = cosine > 0
-        self._secant = 1 / np.maximum(np.abs(cosine), 1e-3)
+        weight = edges[0] ** 2 - edges[1] ** 2
+        weight = (weight / weight.sum(axis=0)).astype(precision)
+        cosine = cosine[:, first:]
+        self._first, self._forward = first, cosine > 0
+        self._secant = (1 / np.maximum(np.abs(cosine), 1e-3)).astype(precision)
         self._signed_secant = np.where(self._forward, -self._secant, self._secant)
-        self._source = np.maximum(np.arange(len(root)) - np.rint(drop).astype(np.intp), 0)
+        # For escape, cosines are squares of Gauss's nodes: they crowd where paths are longest.
+        nodes, weights = np.polynomial.legendre.leggauss(5)
+        self._escape_secant = (4 / (nodes[:, None] + 1) ** 2).astype(precision)
+        self._escape_weight = (weights * (nodes + 1) / 2).astype(precision)
+        source = np.maximum(np.arange(len(root)) - np.rint(drop).astype(np.intp), 0)
+        self._average = Band(source).weighted(weight)
+        self._source, self._weight = source[:, first:].copy(), weight[:, first:].copy()
         self._band = Band(self._source)
-        self._average = self._band.weighted(self._weight)
 
     def capture_yield(self, total: Floats, capture: Floats) -> Floats:
         """Capture at any collision."""
+        fate, scattered = self._fate(total, capture), total
+        total, capture = total[:, self._first :], capture[:, self._first :]
         depth, scatter = total[0], total[0] - capture[0]
-        fate = self._fate(total, capture)
         flux, flux_slope = _mean_flux(depth)
 
         # The mean over the depth x of exp(-depth x) exp(-path × the fraction of the slab yet to cross).
-        path = depth[self._source] * self._signed_secant
+        path = scattered[0][self._source] * self._signed_secant
         leaves, passes = np.exp(-np.abs(path)), np.exp(-depth)
         front = np.where(self._forward, leaves, 1.0)
         back = np.where(self._forward, passes, passes * leaves)
         rate = depth + path
-        level = np.abs(rate) < 1e-5
+        level = np.abs(rate) < 1e-2
         rate[level] = 1.0
         escapes = (front - back) / rate
         by_depth = (back - escapes) / rate
@@ -95,7 +102,7 @@ class MultipleScattering:
         local = flux_slope * capture[0] + captured + (later * (flux_slope - by_depth)).sum(axis=0)
         jet = _chain(value, (local, total), (flux - captured, capture))
         by_path = np.where(self._forward, escapes + by_depth, -by_depth) * self._secant
-        jet[1:] += self._band.weighted(later * by_path)(total[1:])
+        jet[1:] += self._band.weighted(later * by_path)(scattered[1:])
         jet[1:] += self._band.weighted(collides * scatter)(fate[1:])
         return jet
 
@@ -103,13 +110,15 @@ class MultipleScattering:
         """The probability that a neutron that collides is captured, then or later."""
         depth = total[0]
         share = capture[0] / depth
-        flux, slope = _mean_flux(depth / _ESCAPE_COSINE)
-        stays, stays_slope = 1 - _ESCAPE_WEIGHT @ flux, -_ESCAPE_WEIGHT @ (slope / _ESCAPE_COSINE)
-        # From the third collision on, the energy is held fixed and the series summed.
-        series = 1 / (1 - (1 - share) * stays)
-        by_share = stays * (1 - stays) * series**2 / depth
-        by_depth = share * (stays_slope * series**2 - by_share)
-        again = self._average(_chain(stays * share * series, (by_depth, total), (by_share, capture)))
+        flux, slope = _mean_flux(depth * self._escape_secant)
+        stays, stays_slope = (
+            1 - self._escape_weight @ flux,
+            -self._escape_weight @ (slope * self._escape_secant),
+        )
+        series = 1 / (1 - _RECURRENCE * (1 - share) * stays)
+        by_capture = stays * (1 - _RECURRENCE * stays) * series**2 / depth
+        by_depth = share * (stays_slope * series**2 - by_capture)
+        again = self._average(_chain(stays * share * series, (by_depth, total), (by_capture, capture)))
         lost = (1 - again[0]) / depth
         return _chain(
             share + (1 - share) * again[0], (-share * lost, total), (lost, capture), (1 - share, again)
