@@ -15,10 +15,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("list")(studies.list_all)
-for command in (studies.run, studies.compare, studies.show, studies.tune, studies.report):
-    app.command()(command)
-for command in (real.fit, exchange.export, exchange.score):
-    app.command()(command)
+app.command()(studies.run)
+app.command()(studies.compare)
+app.command()(studies.show)
+app.command()(studies.tune)
+app.command()(studies.report)
+app.command()(real.fit)
+app.command()(exchange.export)
+app.command()(exchange.score)
 
 
 def main() -> None:

@@ -117,8 +117,8 @@ class Child:
     def _wait(self, seconds: float, memory_gb: float) -> None:
         start = checked = time.monotonic()
         while True:
-            ready = wait([self._connection, self._printed], POLL_S)
-            while self._printed in ready and (chunk := self._printed.read(1 << 20)):
+            ready = wait([self._connection, self._printed.fileno()], POLL_S)
+            while self._printed.fileno() in ready and (chunk := self._printed.read(1 << 20)):
                 self._output = (self._output + chunk)[-KEPT_OUTPUT_BYTES:]
                 self._output_size += len(chunk)
                 if self._output_size > MAX_OUTPUT_BYTES:

@@ -32,9 +32,10 @@ def validate(model: type[Model], values: Mapping[str, Any], source: object) -> M
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))}: "
-            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        ]
-        raise InputError(f"{source}: {'; '.join(faults)}") from None
+        raise InputError(f"{source}: {'; '.join(map(_describe, error.errors()))}") from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+    cause = "unknown key" if unknown else fault["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, fault['loc']))}: {cause}" if fault["loc"] else cause

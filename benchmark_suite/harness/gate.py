@@ -142,7 +142,7 @@ def option_words(options: Mapping[str, object]) -> list[str]:
     return [word for name, value in options.items() if value for word in (name, str(value))]
 
 
-def _moved(old: Results, new: Results) -> Sequence[str]:
+def _moved(old: Results, new: Results) -> list[str]:
     """What differs, to the digits that a baseline keeps."""
     new = scorefile.loads(scorefile.dumps(new), new.study)
     changed = sum(

@@ -102,7 +102,7 @@ def _resolve(target: str) -> Callable[..., Any]:
         return load_program(Path(target))
     module_name, _, name = target.partition(":")
     try:
-        return reduce(getattr, name.split("."), import_module(module_name))  # type: ignore[arg-type, return-value]
+        return reduce(getattr, name.split("."), import_module(module_name))  # type: ignore[return-value]
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load the fitter {target}: {error}") from None
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from .errors import InputError
@@ -64,7 +65,9 @@ def loads(text: str, source: object) -> Results:
         raise InputError(f"{source}: truncated, since its last line is unfinished")
     if (found := lines[0].removeprefix(FIRST_LINE).strip()) != str(FORMAT):
         raise InputError(f"{source}: format {found}, but this fitgate reads format {FORMAT}; upgrade it")
-    header, columns, rows = {}, [], []
+    header: dict[str, Any] = {}
+    columns: list[str] = []
+    rows: list[tuple[str, float, dict[str, float]]] = []
     for number, line in enumerate(lines[1:], 2):
         try:
             if line.startswith("#"):

@@ -1,7 +1,7 @@
 """Did a fitter get worse? docs/verdicts.md gives the rules and their measured error rates."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Verdict:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Verdict":
-        return cls(**fields | {"findings": [Finding(**finding) for finding in fields["findings"]]})
+        return replace(cls(**fields), findings=[Finding(**finding) for finding in fields["findings"]])
 
 
 @dataclass(frozen=True)
@@ -150,9 +150,11 @@ def thresholds(new: Results, rules: Rules) -> Iterator[Finding]:
 
 
 def _unpaired(name: str, before: Array, after: Array, old: Results, new: Results) -> Iterator[Finding]:
-    if lost := [int(i) for i in np.flatnonzero(np.isfinite(before) & np.isnan(after)) if new.outcomes[i].ok]:
+    if lost := [
+        i for i in np.flatnonzero(np.isfinite(before) & np.isnan(after)).tolist() if new.outcomes[i].ok
+    ]:
         yield Finding("fail", f"{name} is no longer scored in {len(lost)} cases", lost[:WORST_NAMED])
-    if any(old.outcomes[i].ok for i in np.flatnonzero(np.isnan(before) & np.isfinite(after))):
+    if any(old.outcomes[i].ok for i in np.flatnonzero(np.isnan(before) & np.isfinite(after)).tolist()):
         yield Finding("inconclusive", f"{name} is new: the baseline has nothing to compare it with")
 
 
@@ -194,7 +196,7 @@ def _blow_up(metric: Metric, cases: Any, old: Array, new: Array, refit: Refit | 
     floor = metric.floor or 0
     # An error that is still among the baseline's best was only very lucky before.
     bound = np.maximum(BLOW_UP * (old + floor) - floor, np.quantile(old, BLOW_UP_QUANTILE))
-    suspects = sorted(np.flatnonzero(new > bound), key=lambda i: -new[i] / bound[i])
+    suspects = sorted(np.flatnonzero(new > bound).tolist(), key=lambda i: -new[i] / bound[i])
     if not suspects:
         return Finding("pass", f"no blow-up of {metric.name}")
 

@@ -76,7 +76,8 @@ class Comparison:
     def worst_cases(self) -> Section:
         """Each fitter's largest error, and a plot of that of the best fitter that is no oracle."""
         worst = {name: max(runs, key=self._largest_error) for name, runs in self._runs.items()}
-        rows, pictures = [], []
+        rows = []
+        pictures: list[Picture] = []
         for one in worst.values():
             index = int(np.nan_to_num(one.values(self._error.name), nan=-1).argmax())
             error, median = self._largest_error(one), one.summary(self._error.name).median
@@ -86,7 +87,7 @@ class Comparison:
             )
             rows.append([one.label, f"{error:.4g}", f"{median:.3g}", command])
             if not pictures and not one.oracle and (fit := self._evidence.fit(one, index)):
-                caption = f"The worst case of {one.fitter}: case {index} of {one.study}, where {self._error.name} is {error:.4g}."
+                caption = f"The worst case of {one.fitter}: case {index} of {one.study}."
                 pictures.append(
                     Picture.of(f"{self._name}-worst", caption, registry.domain(self._name).plot_case(*fit))
                 )
@@ -119,7 +120,8 @@ class Comparison:
                 sure = [change.effect for change in changes if change.significant(alpha)]
                 cases = sum(change.cases for change in changes)
                 # What-if studies share their cases, so the errors are added as if fully correlated.
-                pooled = Change(*np.mean([(c.effect, c.error) for c in changes], axis=0), cases)
+                effect, error = np.mean([(c.effect, c.error) for c in changes], axis=0)
+                pooled = Change(effect, error, cases)
                 counts = [
                     sum(effect < 0 for effect in sure),
                     len(changes) - len(sure),
@@ -165,7 +167,10 @@ class Comparison:
         )
         for text in figure.legend(loc="outside upper center", ncols=4, frameon=False).get_texts():
             text.set_parse_math(False)
-        caption = "Left: error against CPU time, one point a study. Right: coverage over all studies; honest bands lie on the diagonal."
+        caption = (
+            "Left: error against CPU time, one point a study."
+            " Right: coverage over all studies; honest bands lie on the diagonal."
+        )
         return Picture.of(f"{self._name}-cost", caption, figure)
 
     def _coverages(self) -> list[Metric]:

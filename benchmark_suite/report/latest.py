@@ -30,7 +30,7 @@ def write_latest(
     )
     rows = [[v.study, v.fitter, v.state, line] for v in remarked for line in (*v.remarks, *v.advice)]
     findings = Table("findings", "What did not simply pass.", ["study", "fitter", "verdict", "finding"], rows)
-    lead = [f"Gates: {counts}.", *notes, *([findings] if rows else []), table]
+    lead: list[str | Table] = [f"Gates: {counts}.", *notes, *([findings] if rows else []), table]
 
     chapters = {}
     for name, group in summaries.by_domain(results).items():

@@ -1,0 +1,87 @@
+"""The statistics of a verdict."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from benchmark_suite.harness.domain import Metric
+from benchmark_suite.harness.paired import mean_change
+from benchmark_suite.harness.results import Outcome, Results, Summary
+from benchmark_suite.harness.verdict import Rules, Verdict, compare
+
+RULES = Rules([Metric("error", "", floor=1e-3), Metric("coverage", "", nominal=0.68)], studies=20)
+ERRORS = np.random.default_rng(0).lognormal(1, 1.2, 100)
+
+
+def results(**columns):
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return Results("toy/a", "f", 0, [Outcome("ok", 0, 0, row) for row in rows])
+
+
+def judge(old, new, refit=None):
+    return Verdict("toy/a", "f", compare(old, new, RULES, refit))
+
+
+@given(st.lists(st.floats(0, 1e6), min_size=1, max_size=50))
+def test_unchanged_scores_pass(errors):
+    assert judge(results(error=errors), results(error=errors)).state == "pass"
+
+
+@pytest.mark.parametrize(
+    ("factor", "state"), [(0.8, "improved"), (0.97, "pass"), (1.04, "pass"), (1.07, "fail")]
+)
+def test_a_shift_counts_beyond_the_margin(factor, state):
+    assert judge(results(error=ERRORS), results(error=factor * ERRORS)).state == state
+
+
+def test_a_noisy_comparison_is_inconclusive_and_says_what_it_could_detect():
+    verdict = judge(results(error=[1, 1, 1, 1]), results(error=[0.5, 3, 0.9, 2]))
+    assert verdict.state == "inconclusive"
+    assert "too noisy to detect less than ×" in str(verdict)
+
+
+@pytest.mark.parametrize(("again", "state"), [(100, "fail"), (1, "inconclusive")])
+def test_a_blow_up_must_stay_in_refits(again, state):
+    blown = np.where(np.arange(100) == 7, 100, 1) * ERRORS
+    refit = lambda case, attempt: Outcome("ok", 0, 0, {"error": again * ERRORS[case]})  # noqa: E731
+    assert judge(results(error=ERRORS), results(error=blown), refit).state == state
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state"),
+    [
+        (0.68, 0.5, "fail"),
+        (0.68, 0.86, "fail"),
+        (0.5, 0.68, "improved"),
+        (0.75, 0.61, "pass"),
+        (0.72, 0.4, "fail"),
+    ],
+)
+def test_coverage_is_judged_by_its_distance_from_nominal(old, new, state):
+    scatter = np.linspace(-0.1, 0.1, 100)
+    assert judge(results(coverage=old + scatter), results(coverage=new + scatter)).state == state
+
+
+def test_dropping_the_bands_is_a_regression():
+    verdict = judge(results(error=ERRORS, coverage=ERRORS * 0 + 0.68), results(error=ERRORS))
+    assert verdict.state == "fail"
+    assert "coverage is no longer scored" in str(verdict)
+
+
+def test_the_paired_statistics_are_scipys():
+    differences = np.random.default_rng(1).normal(0.3, 1, 60).round(1)
+    change = mean_change(differences)
+    assert change.interval == pytest.approx(tuple(stats.ttest_1samp(differences, 0).confidence_interval()))
+    assert change.rank_z == pytest.approx(
+        stats.wilcoxon(differences, alternative="greater", method="approx").zstatistic
+    )
+
+
+@pytest.mark.parametrize("cases", [10, 99, 100])
+def test_the_medians_error_is_the_plain_bootstraps(cases):
+    resamples = np.random.default_rng(2).choice(ERRORS[:cases], (20_000, cases))
+    assert Summary.of(ERRORS[:cases]).median_error == pytest.approx(
+        np.median(resamples, axis=1).std(), rel=0.12
+    )
