@@ -4,6 +4,7 @@ from .checks import Floats
 from .covariance import Covariance
 from .data import Allowances, LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
 from .least_squares import LadderFit, LeastSquares, fit_ladder, instrument_width, mean_neutron_widths
+from .matching import match_levels
 from .optimiser import Solution, levenberg_marquardt
 from .physics.doppler import CrossSections, cross_sections
 from .physics.model import ForwardModel
@@ -39,5 +40,6 @@ __all__ = [
     "fit_ladder",
     "instrument_width",
     "levenberg_marquardt",
+    "match_levels",
     "mean_neutron_widths",
 ]

@@ -1,15 +1,16 @@
 """How far an estimate is from the true ladder: the paper's Eqs. 4-7, levels matched, and calibration."""
 
 from collections.abc import Iterable
+from typing import SupportsFloat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..harness.domain import Metric
 from ..harness.study import Case
 from .checks import Floats
 from .data import ResonanceData, ResonanceEstimate
-from .least_squares import LeastSquares, instrument_width
+from .least_squares import LeastSquares
+from .matching import match_levels
 from .physics.doppler import cross_sections
 from .physics.nuclide import Ladder
 
@@ -47,13 +48,13 @@ def score(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> dic
     data, grid = case.data, metric_grid(case.data)
     truth = reactions(data, case.truth, grid)
     best = mean = reactions(data, estimate.ladder, grid)
-    scores = {}
+    scores: dict[str, SupportsFloat] = {}
     if estimate.samples:
         mean, shares = _sampled(data, estimate, grid, truth)
         scores["eps_sigma_best"] = np.mean((best - truth) ** 2)
         if len(estimate.samples) > 1:
             scores |= {
-                f"coverage_{level}": np.mean(np.abs(shares - 0.5) <= level / 200) for level in (68, 95)
+                f"coverage_{level}": np.mean(np.abs(shares - 0.5) < level / 200 + 1e-9) for level in (68, 95)
             }
     elastic, capture = np.mean((mean - truth) ** 2, axis=1)
     error = partial_strengths(data, estimate.ladder) - partial_strengths(data, case.truth)
@@ -125,31 +126,7 @@ def partial_strengths(data: ResonanceData, ladder: Ladder) -> Floats:
     nuclide, inside = data.nuclide, ladder.within(data.window)
     reduced = inside.neutron_width / (2 * nuclide.penetrability(inside.l, inside.energy))
     terms = nuclide.spin_weight(inside.j) * reduced / ((2 * inside.l + 1) * np.ptp(data.window))
-    return np.bincount(
-        np.array(nuclide.group_index(inside.l, inside.j), int), terms, len(nuclide.spin_groups)
-    )
-
-
-def match_levels(data: ResonanceData, known: Ladder, fitted: Ladder) -> NDArray[np.intp]:
-    """Rows of indices (known, fitted) of the levels that are the same, whatever their spins.
-
-    A pair lies within the level's apparent width. Pairs that are closest in energy and in gΓn go first.
-    """
-    total = known.neutron_width + known.capture_width
-    reach = np.hypot(2 * instrument_width(data, np.abs(known.energy)), total / 2)
-    distance = np.abs(known.energy[:, None] - fitted.energy) / reach[:, None]
-    known_size, fitted_size = (
-        np.log(data.nuclide.spin_weight(ladder.j) * ladder.neutron_width + 1e-12)
-        for ladder in (known, fitted)
-    )
-    close = np.argwhere(distance <= 1)
-    rows, columns = close.T
-    cost = distance[rows, columns] + np.abs(known_size[rows] - fitted_size[columns]) / 2
-    pairs: dict[int, int] = {}
-    for row, column in close[np.argsort(cost)].tolist():
-        if row not in pairs and column not in pairs.values():
-            pairs[row] = column
-    return np.array(sorted(pairs.items()), dtype=np.intp).reshape(-1, 2)
+    return (np.arange(len(nuclide.spin_groups))[:, None] == nuclide.group_index(inside.l, inside.j)) @ terms
 
 
 def _level_scores(data: ResonanceData, truth: Ladder, estimate: ResonanceEstimate) -> dict[str, float]:
