@@ -13,13 +13,6 @@ import pytest
 
 BIN = Path(sys.executable).parent
 
-ENTRY_POINTS = """
-[fitgate.domains]
-toy = toy_domain:DOMAIN
-[fitgate.metrics.toy]
-bias = toy_metric:BIAS
-"""
-
 FITTER = """
 import os, time
 import numpy as np
@@ -41,14 +34,13 @@ class Project:
         self.folder = folder
         self.site = folder.parent / "site"
         shutil.copytree(Path(__file__).parent / "toy", self.site)
-        (self.site / "toy-1.dist-info").mkdir()
-        (self.site / "toy-1.dist-info/METADATA").write_text("Name: toy\nVersion: 1\n")
-        (self.site / "toy-1.dist-info/entry_points.txt").write_text(ENTRY_POINTS)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "GITHUB_"))}
         self.env = inherited | {
             "PYTHONPATH": str(self.site),
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
         }
+        self.env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest"  # it takes half a second after any failure
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         folder.mkdir()
         self.fitter()
 

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: bench test lint timings report scores real-fits
+
+bench: $(READY)  ## studies, gates and reports/latest/
+	$(BIN)/pytest -n auto benchmark_suite $(ARGS)
+
+test: $(READY)  ## all tests and gates
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+timings: $(READY)  ## the figures of docs/performance.md; needs a quiet machine
+	$(BIN)/pip install --quiet --constraint constraints.txt nereids
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The published report. Scores that reports/scores holds are not fitted again, so on a whole
+# checkout this only draws. To redo a fitter, delete its files there first.
+SAVE := --tier paper --save reports/scores --resume
+THRESHOLDS := 1,3,5,7,9,11,13,16,21,26,31,38,50,75
+
+report: scores
+	$(BIN)/fitgate report reports
+
+scores: $(READY)
+	$(BIN)/fitgate run 'fusion/*' --fitter three-point --fitter gp --fitter barrier-bayes $(SAVE)
+	$(BIN)/fitgate run 'resonance/*' --fitter start-from-true --fitter feature-bank --fitter ladder-bayes $(SAVE)
+	$(BIN)/fitgate tune 'resonance/*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references $(SAVE)
+	$(BIN)/fitgate run 'fusion/*' --fitter autobnn --cases 5 $(SAVE)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
