@@ -20,6 +20,8 @@ from benchmark_suite.harness.results import Outcome, Results
 from benchmark_suite.harness.runner import Job, Run, Runner
 from benchmark_suite.harness.study import Case
 from benchmark_suite.harness.verdict import REFITS, Rules, compare
+from benchmark_suite.resonance import ResonanceEstimate
+from benchmark_suite.resonance.metrics import metric_grid, reactions
 
 CASES, STREAMS, TRIALS, SEED = 100, 2 + REFITS, 1000, 4242
 
@@ -30,7 +32,21 @@ def _fusion_with_half_bands(case: Case[Any, Any], estimate: BarrierEstimate) -> 
     return registry.domain("fusion").score(case, BarrierEstimate((estimate.samples + estimate.median) / 2))
 
 
-HALF_BANDS = {"fusion": _fusion_with_half_bands}
+def _resonance_with_half_bands(case: Case[Any, Any], estimate: ResonanceEstimate) -> Mapping[str, float]:
+    """Halving the bands about their mean is the same as doubling the truth's distance from it."""
+    if len(estimate.samples) < 2:
+        return {}
+    grid = metric_grid(case.data)
+    samples = np.array([reactions(case.data, ladder, grid) for ladder in estimate.samples])
+    truth = 2 * reactions(case.data, case.truth, grid) - np.tensordot(estimate.probabilities, samples, 1)
+    below = np.tensordot(estimate.probabilities, (1 + np.sign(truth - samples)) / 2, 1)
+    return {f"coverage_{level}": float(np.mean(abs(below - 0.5) < level / 200)) for level in (68, 95)}
+
+
+HALF_BANDS: dict[str, Callable[..., Mapping[str, float]]] = {
+    "fusion": _fusion_with_half_bands,
+    "resonance": _resonance_with_half_bands,
+}
 
 
 class Trials:

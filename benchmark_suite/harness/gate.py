@@ -1,7 +1,7 @@
 """From results to a verdict that tells the user what to do next."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from . import registry, scorefile

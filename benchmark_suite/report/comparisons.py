@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ..harness import registry
 from ..harness.document import Picture, Section, Table
-from ..harness.domain import Metric
+from ..harness.domain import Domain, Metric
 from ..harness.paired import Change
 from ..harness.results import Evidence, Results, Summary
 from ..harness.verdict import Rules, error_change, format_ratio
@@ -78,6 +78,8 @@ class Comparison:
         worst = {name: max(runs, key=self._largest_error) for name, runs in self._runs.items()}
         rows = []
         pictures: list[Picture] = []
+        domain = registry.domain(self._name)
+        plots = type(domain).plot_case is not Domain.plot_case
         for one in worst.values():
             index = int(np.nan_to_num(one.values(self._error.name), nan=-1).argmax())
             error, median = self._largest_error(one), one.summary(self._error.name).median
@@ -86,11 +88,9 @@ class Comparison:
                 + f" --seed {one.seed}" * bool(one.seed)
             )
             rows.append([one.label, f"{error:.4g}", f"{median:.3g}", command])
-            if not pictures and not one.oracle and (fit := self._evidence.fit(one, index)):
+            if plots and not pictures and not one.oracle and (fit := self._evidence.fit(one, index)):
                 caption = f"The worst case of {one.fitter}: case {index} of {one.study}."
-                pictures.append(
-                    Picture.of(f"{self._name}-worst", caption, registry.domain(self._name).plot_case(*fit))
-                )
+                pictures.append(Picture.of(f"{self._name}-worst", caption, domain.plot_case(*fit)))
         header = ["fitter", self._error.name, "the study's median", "to see it"]
         return Section(
             "Worst cases",

@@ -14,6 +14,7 @@ from tabulate import tabulate
 from ..harness.document import Table
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)|^[#=+-](?!\d)|__+")
+LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.\s±e+-]*$))")
 LATEX_SYMBOLS = {
     "±": r"\pm",
@@ -33,7 +34,8 @@ def plain(table: Table) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return MARKDOWN_SPECIAL.sub(lambda match: "".join(f"\\{c}" for c in match[0]), " ".join(text.split()))
+    escaped = MARKDOWN_SPECIAL.sub(lambda match: "".join(f"\\{c}" for c in match[0]), " ".join(text.split()))
+    return LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def markdown(table: Table) -> str:
