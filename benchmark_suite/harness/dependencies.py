@@ -20,6 +20,7 @@ from typing import Any
 from .child import search_path
 
 LIBRARY = "library:"
+FILE_CLOCK_LAG_NS = 10_000_000  # file times come from a clock that ticks at 100 Hz or faster
 SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/")
 
 
@@ -48,7 +49,7 @@ class Watch:
         self._package = package
         self._known: set[str] = set()
         self._fresh: set[str] = set()
-        self._since = time.time_ns()
+        self.begin()
         self._found = {LIBRARY + "numpy": current_digest(LIBRARY + "numpy")}
         self._stdlib = sysconfig.get_path("stdlib") + os.sep
         sys.addaudithook(self._note)
@@ -65,7 +66,7 @@ class Watch:
 
     def begin(self) -> None:
         """A file that changes after this moment is the fitter's output, not its input."""
-        self._since = time.time_ns()
+        self._since = time.time_ns() - FILE_CLOCK_LAG_NS
 
     def dependencies(self) -> dict[str, str]:
         while self._fresh:

@@ -5,7 +5,7 @@ import random
 import time
 import uuid
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -57,8 +57,8 @@ class Run:
 
 
 class Runner:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, on_fit: Callable[[Job, int], None] = lambda job, index: None) -> None:
+        self.run, self._on_fit = run, on_fit
         self._sandboxes: dict[str, Sandbox] = {}
         self._current_digest = cache(current_digest)
 
@@ -122,6 +122,7 @@ class Runner:
                     if claimed and not self._done(job, shelves, index):
                         for shelf, entry in zip(shelves, self.fit(job, index), strict=True):
                             shelf.put(index, *entry)
+                        self._on_fit(job, index)
 
     def fit(self, job: Job, index: int) -> list[tuple[Record, bytes]]:
         """Fit and score one case, for each of the job's shelves. Nothing is stored."""

@@ -34,10 +34,11 @@ def score(domain: str, case: Case[Any, Any], packed: bytes) -> dict[str, float]:
         scores |= {m.name: m.compute(case, estimate) for m in registry.metrics(domain) if m.compute}
     except ValueError as error:
         raise Failure("invalid", str(error)) from None
+    errors = {metric.name for metric in registry.metrics(domain) if metric.floor}
     for name, value in scores.items():
         if not SCORE_NAME.fullmatch(name):
             raise Failure("invalid", f"a score's name holds letters, digits, _, . and -, unlike {name!r}")
-        if not math.isfinite(value):
+        if not math.isfinite(value) or (name in errors and value < 0):
             raise Failure("invalid", f"{name} is {value}")
     return {name: float(value) for name, value in scores.items()}
 

@@ -29,9 +29,12 @@ class Archive:
             path = self.folder / scorefile.relative_path(
                 job.cases.study.name, str(job.fitter), job.cases.seed
             )
-            if resume and path.exists() and len((saved := scorefile.load(path)).outcomes) >= len(job.cases):
+            saved = scorefile.load(path) if path.exists() else None
+            if saved and resume and len(saved.outcomes) >= len(job.cases):
                 yield saved
                 continue
+            if saved and len(saved.outcomes) > len(job.cases):
+                raise InputError(f"{path} holds more cases than this run; delete it to replace it")
             (results,) = collect(self._runner, [job], spread)
             fitted = (i for i, outcome in enumerate(results.outcomes) if outcome.ok)
             fits = ((job.case(i), self._runner.answer(job, i)[1]) for i in fitted)

@@ -45,8 +45,6 @@ def publish(folder: Path, baselines: Path, runner: Runner) -> None:
     editorial = validate(Editorial, read_toml(source) if source.exists() else {}, source)
     archive = Archive(folder / "scores", runner)
     results, curves = archive.results(), archive.curves()
-    if (folder / "README.md").exists() and not (folder / "report.json").exists():
-        raise InputError(f"{folder / 'README.md'} is not from a report, and would be overwritten")
 
     lead: list[str | Table | Picture] = list(editorial.introduction)
     if editorial.advice:

@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..harness.document import Picture, Section, Table
+from ..harness.errors import InputError
 from ..harness.store import write_atomically
 from . import markup
 
@@ -43,15 +44,18 @@ def write(report: Report, out: Path) -> None:
         elif isinstance(block, Table):
             files[_table_path(block, "csv")] = markup.spreadsheet(block).encode("utf-8-sig")
             files[_table_path(block, "tex")] = markup.latex(block).encode()
+    index = out / "report.json"
+    if not index.exists() and (foreign := next((name for name in files if (out / name).exists()), None)):
+        raise InputError(
+            f"{out / foreign} is not from a report, and would be overwritten; choose another folder"
+        )
     # Only what an earlier report listed as its own is ever removed.
     with suppress(OSError, ValueError, KeyError):
-        for name in set(json.loads((out / "report.json").read_bytes())["files"]) - set(files):
+        for name in set(json.loads(index.read_bytes())["files"]) - set(files):
             if re.fullmatch(r"(figures|tables)/[\w.-]+", name):
                 (out / name).unlink(missing_ok=True)
-    files["report.json"] = markup.strict_json(
-        {"format": FORMAT, **report.data, "files": sorted(files)}
-    ).encode()
-    for name, content in files.items():
+    listing = markup.strict_json({"format": FORMAT, **report.data, "files": sorted(files)})
+    for name, content in {index.name: listing.encode(), **files}.items():
         write_atomically(out / name, content, durable=False)
 
 

@@ -20,6 +20,7 @@ from ..harness.sandbox import Limits
 from ..harness.study import MAX_CASES, Cases
 from ..harness.verdict import Finding, Verdict
 from .collection import Collector, GateSpec, spec_of
+from .progress import Progress
 
 
 class Gates:
@@ -36,7 +37,8 @@ class Gates:
             if options.gate_accept and (options.gate_ref or options.gate_against):
                 raise InputError("--gate-accept goes with neither --gate-ref nor --gate-against")
             limits = Limits(options.gate_time_limit, options.gate_memory_limit)
-            self.runner = Runner(Run(options.gate_store.resolve(), limits, options.gate_read_only, run_id))
+            run = Run(options.gate_store.resolve(), limits, options.gate_read_only, run_id)
+            self.runner = Runner(run, Progress(config))
             self.rival = Fitter.of(options.gate_against) if options.gate_against else None
             self.collector = Collector(options, self.runner)
         except InputError as error:

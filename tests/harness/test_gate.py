@@ -213,3 +213,16 @@ def test_an_unrelated_run_loads_nothing_heavy_and_writes_no_report(project):
     )
     project.command("pytest")
     assert not (project.folder / "reports").exists()
+
+
+def test_a_long_gate_shows_its_progress(project):
+    project.write("conftest.py", "from benchmark_suite.testing import progress\nprogress.INTERVAL_S = 0\n")
+    assert re.search(
+        r"mine:fit on toy/quiet: case \d+ of 20, 0:00:\d\d left", project.gate("--gate-accept", "-n2")
+    )
+
+
+def test_a_report_does_not_overwrite_the_users_files(project):
+    readme = project.write("README.md", "mine")
+    assert "would be overwritten" in project.gate("--gate-accept", "--gate-report", ".", status=3)
+    assert readme.read_text() == "mine"
