@@ -13,7 +13,7 @@ from .physics.resolution import LithiumGlass, OrrResolution, flight_energy, flig
 from .physics.setup import Setup
 from .synthetic import Experiment
 
-TIERS = {"smoke": 2, "ci": 10, "paper": 500}
+TIERS = {"smoke": 2, "ci": 30, "paper": 500}
 WINDOW = (202.0, 227.0)
 TANTALUM = Nuclide(awr=179.3936, spin=3.5, radius_fm=8.127)
 SPIN_3 = SpinGroup(l=0, j=3, spacing=9.003, reduced_neutron_width=0.45256, capture_width=0.064)
