@@ -8,6 +8,7 @@ import numpy as np
 
 from ...harness.errors import InputError
 from ...harness.tables import read_text
+from ..data import ResonanceData
 from ..physics.nuclide import Ladder
 from .parsing import fortran_number, naming
 
@@ -18,6 +19,11 @@ MEV = 1e-3
 _GROUP_NUMBER = re.compile(r" ?-?[0-9]+ ?")
 
 Groups = Sequence[tuple[int, float]]  # (l, J)
+
+
+def numbered_groups(data: ResonanceData) -> Groups:
+    """The spin groups with average parameters, in their order, then the nuclide's others."""
+    return list(dict.fromkeys([*((group.l, group.j) for group in data.averages), *data.nuclide.spin_groups]))
 
 
 def read_par(path: Path, groups: Groups) -> Ladder:

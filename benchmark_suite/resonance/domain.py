@@ -1,0 +1,82 @@
+"""The resonance domain, as the harness sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..harness.domain import Domain, FitAll
+from ..harness.study import Case, Study
+from . import metrics
+from .data import ResonanceData, ResonanceEstimate
+from .physics.nuclide import Ladder
+from .studies import STUDIES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..harness.document import Section
+    from ..harness.results import Evidence
+
+ResonanceCase = Case[ResonanceData, Ladder]
+
+
+class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
+    name = "resonance"
+    data_type = ResonanceData
+    estimate_type = ResonanceEstimate
+    studies = STUDIES
+    metrics = metrics.METRICS
+    default_fitter = "ladder-bayes"
+    estimate_suffixes = (".par", ".csv")
+    reference_fitters = ("start-from-true", "feature-bank")
+    tuning_metrics = ("chi2", "n_resonances", "eps_sf", "eps_psf")
+    complexity_metric = "n_resonances"
+
+    def score(self, case: ResonanceCase, estimate: ResonanceEstimate) -> Mapping[str, float]:
+        return metrics.score(case, estimate)
+
+    def summarise(self, fits: Iterable[tuple[ResonanceCase, ResonanceEstimate]]) -> Mapping[str, float]:
+        return metrics.summarise(fits)
+
+    def plot_case(self, case: ResonanceCase, estimate: ResonanceEstimate) -> Figure:
+        from .figures import plot_case
+
+        return plot_case(case, estimate)
+
+    def report(self, evidence: Evidence) -> Iterable[Section]:
+        from .report import sections
+
+        return sections(evidence)
+
+    def write_case(self, data: ResonanceData, folder: Path) -> Path:
+        from .files.export import write_case
+
+        return write_case(data, folder)
+
+    def read_estimate(self, path: Path, data: ResonanceData) -> ResonanceEstimate:
+        from .files.ladders import read_estimate
+        from .files.par import numbered_groups
+
+        return read_estimate(path, numbered_groups(data))
+
+    def reads(self, path: Path) -> bool:
+        from ..harness.config import read_toml
+
+        return path.suffix.lower() == ".toml" and read_toml(path).get("domain", self.name) == self.name
+
+    def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:
+        from .twin import load_studies
+
+        return load_studies(path, data_dir)
+
+    def fit_file(
+        self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
+    ) -> Iterable[str]:
+        from .real import fit_file
+
+        return fit_file(path, out, fitters, options)
+
+
+DOMAIN = Resonance()
