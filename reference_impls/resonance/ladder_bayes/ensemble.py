@@ -1,0 +1,137 @@
+"""The posterior over combinations of the regions' options.
+
+Levels of one spin interfere even when far apart, so the regions are coupled like spins in a magnet. There are
+too many combinations to fit. A regression on those that were fitted, with a term for each option and one for
+each pair of regions, predicts the evidence of the rest and proposes which to fit next.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmark_suite.resonance import Floats
+
+from .options import Option, rival
+from .posterior import Mode, Posterior
+from .prior import SpacingPrior
+
+Choices = NDArray[np.intp]  # a row for each ladder, with the index of its option in each region
+
+_PARTICLES = 1500
+_COUPLED = 8  # the strongest regions are fitted in all pairs, the others only with their neighbours
+_MISFIT = 0.3  # of the regression, in log evidence, near the best combination
+ITER=3
+
+
+class Ensemble:
+    """`options[r][0]` is the best option of region r while the others are at theirs."""
+
+    def __init__(
+        self, posterior: Posterior, spacing: SpacingPrior, options: list[list[Option]], nuisance: Floats
+    ) -> None:
+        self.posterior, self.spacing, self.options, self._nuisance = posterior, spacing, options, nuisance
+        self.modes: dict[tuple[int, ...], Mode] = {}
+        self.scores: dict[tuple[int, ...], float] = {}
+        self._strength = np.array([region[0].levels["neutron_width"].sum() for region in options])
+        self._spins = [np.array([self._polarisation(option) for option in region]) for region in options]
+        self._offsets = np.cumsum([0, *map(len, options)])
+        self._pairs = np.triu_indices(len(options), 1)
+        self.fit(self._design())
+
+    @property
+    def best(self) -> tuple[int, ...]:
+        """The most probable combination that was fitted."""
+        return max(self.scores, key=self.scores.__getitem__)
+
+    def fit(self, choices: Iterable[Iterable[int]]) -> None:
+        for choice in map(tuple, choices):
+            if choice not in self.modes:
+                levels = np.concatenate([region[i].levels for region, i in zip(self.options, choice, strict=True)])
+                self.modes[choice] = mode = self.posterior.climb(levels, self._nuisance, iterations=ITER, tolerance=1.0)
+                self.scores[choice] = mode.evidence + self.spacing.log_density(mode.levels)
+
+    def draw(self, count: int, rng: np.random.Generator, temperature: float = 1.0) -> tuple[list[Mode], Floats]:
+        """Modes drawn by the regression and then fitted, with the weights that correct for its errors."""
+        coefficients = self._regress()
+        choices, probabilities = self._particles(coefficients, rng)
+        # Sorting by the strongest regions stratifies the draws where they matter.
+        order = np.lexsort(choices.T[np.argsort(self._strength)])
+        drawn = choices[order[_resample(probabilities[order] ** (1 / temperature), count, rng)]]
+        self.fit(drawn.tolist())
+        modes = [self.modes[tuple(choice)] for choice in drawn.tolist()]
+        surprise = [mode.evidence for mode in modes] - self._features(drawn) @ coefficients
+        return modes, np.exp(np.minimum(surprise - np.median(surprise), 1.5))
+
+    def marginals(self, rng: np.random.Generator) -> list[Floats]:
+        """The probability of each option of each region."""
+        choices, probabilities = self._particles(self._regress(), rng)
+        return [np.bincount(c, probabilities, len(region)) for c, region in zip(choices.T, self.options, strict=True)]
+
+    def _design(self) -> Iterator[list[int]]:
+        """The combinations that show the couplings: the spins of pairs of regions changed, and of whole runs."""
+        rivals = {region: index for region, index in enumerate(map(rival, self.options)) if index}
+        rivals = {r: index for r, index in rivals.items() if len(self.options[r][0].levels)}
+        regions = list(rivals)
+        strongest = sorted(regions, key=lambda region: -self._strength[region])[:_COUPLED]
+        runs = [part for i in range(len(regions)) for part in (regions[:i], regions[i:], regions[i : i + 2])]
+        for changed in [[], *runs, *combinations(strongest, 2)]:
+            yield [rivals[region] if region in changed else 0 for region in range(len(self.options))]
+
+    def _polarisation(self, option: Option) -> Floats:
+        """Each group's share of the option's strength, less an even share."""
+        groups, levels = len(self.posterior.prior.groups), option.levels
+        strength = np.bincount(levels["group"], levels["neutron_width"], groups)
+        return (strength - strength.mean()) / (strength.sum() or 1)
+
+    def _features(self, choices: Choices) -> Floats:
+        """Which options each combination has, and how each pair of regions has turned from the first options."""
+        single = np.zeros((len(choices), self._offsets[-1]))
+        np.put_along_axis(single, choices + self._offsets[:-1], 1, axis=1)
+        turns = np.stack([spins[c] - spins[0] for spins, c in zip(self._spins, choices.T, strict=True)], axis=1)
+        return np.hstack([single, (turns[:, self._pairs[0]] * turns[:, self._pairs[1]]).sum(axis=2)])
+
+    def _regress(self) -> Floats:
+        """Bayesian linear regression, whose prior is the evidence that the search found for each option."""
+        expected = [o.mode.evidence - region[0].mode.evidence for region in self.options for o in region]
+        relative = np.minimum(self._strength / (self._strength.max() or 1) + 0.01, 1)
+        stake = 3 * relative + [region[0].score - region[rival(region) or 0].score for region in self.options]
+        coupling = np.sqrt(np.outer(stake, stake))[self._pairs]
+        mean, spread = np.r_[expected, 0 * coupling], np.r_[0.5 + 0.1 * np.abs(expected), coupling]
+        scores = np.array(list(self.scores.values()))
+        evidence = np.array([mode.evidence for mode in self.modes.values()])
+        misfit = _MISFIT * (1 + np.maximum(scores.max() - scores - 5, 0) / 2)
+        features = self._features(np.array(list(self.modes)))
+        design = features * spread / misfit[:, None]
+        target = (evidence - evidence[0] - features @ mean) / misfit
+        return mean + spread * np.linalg.solve(design.T @ design + np.eye(len(mean)), target @ design)
+
+    def _particles(self, coefficients: Floats, rng: np.random.Generator) -> tuple[Choices, Floats]:
+        """Combinations and their probabilities, built region by region, with the spacing prior."""
+        coupling = np.zeros((len(self.options),) * 2)
+        coupling[self._pairs] = coefficients[self._offsets[-1] :]
+        # Regions not yet reached count as unpolarised, lest their first options decide too early.
+        bias = (coupling + coupling.T) @ np.array([spins[0] for spins in self._spins])
+        choices, log_weight, last = np.empty((1, 0), np.intp), np.zeros(1), self.spacing.start()
+        for region, options in enumerate(self.options):
+            if len(choices) > _PARTICLES:
+                kept, counts = np.unique(_resample(_weights(log_weight), _PARTICLES, rng), return_counts=True)
+                choices, log_weight, last = choices[kept], np.log(counts), last[kept]
+            field = sum(coupling[r, region] * self._spins[r][c] for r, c in enumerate(choices.T)) - bias[region]
+            gains, lasts = zip(*(self.spacing.extend(last, option.levels) for option in options), strict=True)
+            own = coefficients[self._offsets[region] : self._offsets[region + 1], None]
+            log_weight = (log_weight + gains + own + self._spins[region] @ np.atleast_2d(field).T).ravel()
+            index = np.arange(len(options)).repeat(len(choices))
+            choices, last = np.column_stack([np.tile(choices, (len(options), 1)), index]), np.concatenate(lasts)
+        return choices, _weights(log_weight + self.spacing.close(last))
+
+
+def _weights(log_weight: Floats) -> Floats:
+    weights = np.exp(log_weight - log_weight.max())
+    return weights / weights.sum()
+
+
+def _resample(weights: Floats, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """Systematic resampling."""
+    return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count * weights.sum())

@@ -1,0 +1,61 @@
+"""The ways to explain one region, and which of them are worth keeping."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from benchmark_suite.resonance import Floats
+
+from .posterior import Mode
+from .prior import Levels
+
+_PLAUSIBLE = 6.0  # the fall in log probability within which an option is kept
+
+
+@dataclass(eq=False)
+class Option:
+    """The levels that a region has in a mode, with the mode's log probability."""
+
+    region: int
+    mode: Mode
+    score: float
+    varied: bool = False
+    split: bool = False
+
+    @cached_property
+    def levels(self) -> Levels:
+        return self.mode.levels[self.mode.levels["region"] == self.region]
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self.mode.errors[self.mode.levels["region"] == self.region]
+
+    @cached_property
+    def spin(self) -> int:
+        """The group of the strongest level, or -1."""
+        return int(self.levels["group"][self.levels["neutron_width"].argmax()]) if len(self.levels) else -1
+
+    def same_as(self, other: Option) -> bool:
+        """Whether both have the same spins, and parameters that agree within their errors."""
+        mine, theirs = self.levels, other.levels
+        if sorted(mine["group"]) != sorted(theirs["group"]):
+            return False
+        i, j = np.argsort(mine["group"], kind="stable"), np.argsort(theirs["group"], kind="stable")
+        shift = mine["energy"][i] - theirs["energy"][j]
+        growth = np.log(mine["neutron_width"][i] / theirs["neutron_width"][j])
+        return bool((np.abs([shift, growth]) < (self.errors[i] + other.errors[j]).T[:2]).all())
+
+
+def plausible(options: list[Option]) -> list[Option]:
+    """The options worth keeping, the best first. Each spin keeps its best, which other regions may yet favour."""
+    options = sorted(options, key=lambda option: -option.score)
+    best = {option.spin: option.score for option in reversed(options)} | {-1: options[0].score}
+    return [o for o in options if o.score > best[o.spin] - _PLAUSIBLE]
+
+
+def rival(options: list[Option]) -> int | None:
+    """Of options in order of merit, the first whose strongest level has another spin than the best's."""
+    return next((i for i, option in enumerate(options) if option.spin not in (-1, options[0].spin)), None)
