@@ -4,6 +4,7 @@ With a level near every energy the problem is nearly convex, so no level has to 
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -69,12 +70,11 @@ def starting_bank(data: ResonanceData, n_ifb: int | None) -> Ladder:
             np.arange(high + step / 2, highest, MARGIN_SPARSITY * step),
         ]
     )
-    return Ladder.joined(
-        *(
-            Ladder(energy, g.l, g.j, START_WIDTH * g.neutron_width(data.nuclide, energy), g.capture_width)
-            for g in data.averages
-        )
-    )
+    ladders = []
+    for group in data.averages:
+        width = START_WIDTH * group.neutron_width(data.nuclide, energy)
+        ladders.append(Ladder(*np.broadcast_arrays(energy, group.l, group.j, width, group.capture_width)))
+    return Ladder.joined(*ladders)
 
 
 def _fit_logarithms(
@@ -86,14 +86,15 @@ def _fit_logarithms(
     the fit is good enough to tell which belongs there.
     """
     data, size = problem.data, len(ladder)
-    end = 2 * size if energies else size
+    vary: Any = ("neutron_width", "energy") if energies else ("neutron_width",)
+    end = len(vary) * size
 
     def unpack(x: Floats) -> tuple[Ladder, Floats]:
         energy = x[size:end] if energies else ladder.energy
         return replace(ladder, neutron_width=np.exp(x[:size]), energy=energy), x[end:]
 
     def evaluate(x: Floats) -> tuple[Floats, Floats]:
-        residuals, jacobian = problem.linearise(*unpack(x), ("neutron_width", "energy")[: 1 + energies])
+        residuals, jacobian = problem.linearise(*unpack(x), vary)
         jacobian[:, :size] *= np.exp(x[:size])
         return residuals, jacobian
 

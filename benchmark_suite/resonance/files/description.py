@@ -1,6 +1,6 @@
 """The TOML file that describes a nuclide and its measurements."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -93,8 +93,8 @@ def read_description(
     with naming(path):
         if not (window := window or file.window):
             raise InputError("no window: add `window = [LOW, HIGH]` in eV, or pass --window LOW HIGH")
-        margin = MARGIN_SPACINGS * mean_spacing(averages)
-        allowances = Allowances(**{"margin": margin} | file.allowances.model_dump(exclude_none=True))
+        defaults = Allowances(margin=MARGIN_SPACINGS * mean_spacing(averages))
+        allowances = replace(defaults, **file.allowances.model_dump(exclude_none=True))
         data = ResonanceData(nuclide, window, measurements, averages, allowances)
         restricted(data, data.window)
     return Description(data, file.what_if)

@@ -4,12 +4,13 @@ import csv
 import re
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...harness.errors import InputError
 from ...harness.tables import NumberTable, read_table, read_text
-from ..checks import Floats
 from ..data import LevelUncertainty, ResonanceEstimate
 from ..physics.nuclide import MAX_LEVELS, Ladder
 from .par import Groups, read_par
@@ -69,7 +70,7 @@ def write_ladder(estimate: ResonanceEstimate, path: Path) -> None:
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
-def _values(table: NumberTable, columns: list[int | None]) -> list[Floats]:
+def _values(table: NumberTable, columns: list[int | None]) -> list[NDArray[Any]]:
     """The columns in eV. The first is an energy."""
     return [
         table.column(column) * unit_factor(table, column, WIDTH_UNITS if place else ENERGY_UNITS)
