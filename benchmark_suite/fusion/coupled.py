@@ -9,7 +9,6 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import eval_legendre, expit
 
 from .data import Array
 from .physics import MB_PER_FM2
@@ -47,16 +46,17 @@ class Mode:
         """A harmonic vibrator whose first state lies at `energy` (MeV)."""
         raising = np.diag(np.sqrt(np.arange(1.0, phonons + 1)), -1)
         amplitude = beta / np.sqrt(4 * np.pi) * (raising + raising.T)
-        return cls(nucleus, energy * np.arange(phonons + 1), {multipole: amplitude})
+        return cls(nucleus, energy * np.arange(phonons + 1, dtype=float), {multipole: amplitude})
 
     @classmethod
     def rotation(cls, nucleus: Nucleus, beta2: float, beta4: float, energy: float, states: int) -> "Mode":
         """The ground band 0⁺, 2⁺, ... of a rigid rotor whose 2⁺ state lies at `energy` (MeV)."""
         cosine, weight = np.polynomial.legendre.leggauss(2 * states + 2)
         spin = 2 * np.arange(states)
-        band = np.sqrt(spin + 0.5)[:, None] * eval_legendre(spin[:, None], cosine)
+        legendre = np.polynomial.legendre.legvander(cosine, 2 * states + 2).T
+        band = np.sqrt(spin + 0.5)[:, None] * legendre[spin]
         deformation = {
-            k: beta * np.sqrt((2 * k + 1) / (4 * np.pi)) * (band * weight * eval_legendre(k, cosine)) @ band.T
+            k: beta * np.sqrt((2 * k + 1) / (4 * np.pi)) * (band * weight * legendre[k]) @ band.T
             for k, beta in ((2, beta2), (4, beta4))
         }
         return cls(nucleus, energy * spin * (spin + 1) / 6, deformation)
@@ -123,7 +123,7 @@ class Reaction:
         factors = [
             matrix if i == index else np.eye(len(mode.excitation)) for i, mode in enumerate(self.modes)
         ]
-        return reduce(np.kron, factors)
+        return reduce(lambda a, b: np.asarray(np.kron(a, b), float), factors)
 
     def _coulomb(self, radius: Array) -> Array:
         return self.projectile.charge * self.target.charge * E_SQUARED / radius
@@ -132,7 +132,7 @@ class Reaction:
         # The potential's own radius follows from the balance of forces at the barrier.
         force = self._coulomb(np.asarray(self.barrier_radius)) / self.barrier_radius
         filled = (1 - np.sqrt(1 - 4 * force * self.diffuseness / DEPTH)) / 2
-        return -DEPTH * expit(
+        return -DEPTH * _logistic(
             np.log(filled / (1 - filled)) - (radius - self.barrier_radius) / self.diffuseness
         )
 
@@ -169,4 +169,8 @@ class Reaction:
         exponent = (
             2 * np.pi * below / curvature[open_waves, None] * np.exp(bounded * (linear + quadratic * bounded))
         )
-        return (2 * l[open_waves] + 1) @ expit(-exponent)
+        return (2 * l[open_waves] + 1) @ _logistic(-exponent)
+
+
+def _logistic(x: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-x, 700)))

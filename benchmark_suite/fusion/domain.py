@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ..harness.domain import Domain
+from ..harness.domain import Domain, FitAll
 from .data import BarrierEstimate, BarrierTruth, FusionData
 from .metrics import METRICS, score
 from .studies import STUDIES
@@ -13,6 +14,10 @@ from .synthetic import FusionCase
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from ..harness.document import Section
+    from ..harness.results import Evidence
+    from ..harness.study import Study
 
 
 class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
@@ -22,6 +27,7 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
     studies = STUDIES
     metrics = METRICS
     default_fitter = "barrier-bayes"
+    estimate_suffixes = (".csv",)
 
     def score(self, case: FusionCase, estimate: BarrierEstimate) -> Mapping[str, float]:
         return score(case.data, case.truth, estimate)
@@ -30,6 +36,38 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
         from .figures import plot_fits
 
         return plot_fits(case.data, {"fit": estimate}, case.truth)
+
+    def report(self, evidence: Evidence) -> Iterable[Section]:
+        from .report import sections
+
+        return sections(evidence)
+
+    def write_case(self, data: FusionData, folder: Path) -> Path:
+        from .files.exchange import write_case
+
+        return write_case(data, folder)
+
+    def read_estimate(self, path: Path, data: FusionData) -> BarrierEstimate:
+        from .files.exchange import read_estimate
+
+        return read_estimate(path, data)
+
+    def reads(self, path: Path) -> bool:
+        from .files import reads
+
+        return reads(path)
+
+    def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:
+        from .twin import load_studies
+
+        return load_studies(path, data_dir)
+
+    def fit_file(
+        self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
+    ) -> Iterable[str]:
+        from .real import fit_file
+
+        return fit_file(path, out, fitters, options)
 
 
 DOMAIN = Fusion()

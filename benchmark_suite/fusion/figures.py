@@ -1,7 +1,9 @@
 """Figures of single fits."""
 
 from collections.abc import Mapping
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -43,7 +45,7 @@ def draw_distributions(
     marks = axes.errorbar(
         points.energy, points.value, points.uncertainty, fmt=".", color="0.45", linewidth=0.6
     )
-    legend: dict[str, object] = {"three-point values, 2 MeV step": marks}
+    legend: dict[str, Any] = {"three-point values, 2 MeV step": marks}
     for index, (name, estimate) in enumerate(estimates.items()):
         (legend[name],) = axes.plot(grid, estimate.median, f"C{index}", zorder=5 - index / 100)
         for level in (68, 95) if index == 0 else (68,):
@@ -51,15 +53,18 @@ def draw_distributions(
     if truth is not None:
         (legend["truth"],) = axes.plot(grid, truth.distribution, "k--", linewidth=1.2, zorder=6)
 
-    # Noise far above the barrier can dwarf the peak, so the scale comes from what is well determined.
-    heights = [points.value[points.value > 3 * points.uncertainty].max(initial=0.0)]
-    for estimate in estimates.values():
-        lower, upper = estimate.band(68)
-        heights.append(estimate.median[lower > 0.6 * upper].max(initial=0.0))
-    height = max(heights) if truth is None else truth.distribution.max()
+    # Noise far above the barrier can dwarf the peak, so the scale comes from the best determined estimate.
+    height = min(_clear_height(e) for e in estimates.values()) if truth is None else truth.distribution.max()
     if height > 0:
-        axes.set_ylim(-0.6 * height, 1.6 * height)
+        axes.set_ylim(-0.5 * height, 1.6 * height)
     axes.axhline(0, color="0.7", linewidth=0.6, zorder=0)
     axes.set(xlabel="E (MeV, centre of mass)", ylabel="D = d²(Eσ)/dE² (mb/MeV)")
-    for text in axes.legend(legend.values(), legend, fontsize="small", loc="upper right").get_texts():
+    for text in axes.legend(
+        list(legend.values()), list(legend), fontsize="small", loc="upper right"
+    ).get_texts():
         text.set_parse_math(False)
+
+
+def _clear_height(estimate: BarrierEstimate) -> float:
+    lower, upper = estimate.band(68)
+    return float(estimate.median[lower > 0.25 * upper].max(initial=0.0) or np.abs(estimate.median).max())

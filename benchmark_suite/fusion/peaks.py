@@ -1,10 +1,13 @@
 """Location, height and width of the peaks of a barrier distribution."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from .data import GRID_STEP, Array
+from .data import GRID_STEP, Array, BarrierEstimate
+
+PROMINENCE = 0.02  # of the greatest height; less is a ripple
 
 
 class Peak(NamedTuple):
@@ -13,6 +16,14 @@ class Peak(NamedTuple):
     location: float
     height: float
     width: float
+
+
+class UncertainPeak(NamedTuple):
+    """`error` is half the draws' central 68% interval; `probability` is the share with a distinct peak there."""
+
+    centre: Peak
+    error: Peak
+    probability: float
 
 
 def highest_peak(grid: Array, curve: Array, low: float = -np.inf, high: float = np.inf) -> Peak:
@@ -24,6 +35,30 @@ def highest_peak(grid: Array, curve: Array, low: float = -np.inf, high: float = 
         location, height = location + shift * GRID_STEP, height + shift * (after - before) / 4
     width = _half_width(curve[top:], height) + _half_width(curve[top::-1], height)
     return Peak(float(location), float(height), width)
+
+
+def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
+    """The maxima of the median that stand clear of zero. Each draw is searched between the same valleys."""
+    from scipy import signal
+
+    median, lower = estimate.median, estimate.band(68)[0]
+    clear = median[lower > 0].max(initial=0.0)
+    tops = signal.find_peaks(median, prominence=PROMINENCE * clear)[0]
+    valleys = [0, *(a + median[a:b].argmin() for a, b in pairwise(tops)), len(grid) - 1]
+    peaks = []
+    for top, (first, last) in zip(tops, pairwise(valleys), strict=False):
+        if lower[top] > 0:
+            span = slice(first, last + 1)
+            draws = np.array([highest_peak(grid[span], draw[span]) for draw in estimate.samples])
+            low, high = np.quantile(draws, [0.16, 0.84], axis=0)
+            distinct = [
+                signal.find_peaks(d[span], prominence=PROMINENCE * clear)[0].size for d in estimate.samples
+            ]
+            centre = highest_peak(grid[span], median[span])
+            peaks.append(
+                UncertainPeak(centre, Peak(*(high - low) / 2), np.count_nonzero(distinct) / len(distinct))
+            )
+    return peaks
 
 
 def _half_width(flank: Array, height: float) -> float:

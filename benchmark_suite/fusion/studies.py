@@ -4,7 +4,7 @@ from ..harness.study import Dataset, Study
 from .synthetic import CcfullCurves, CoupledCurves, RealisticCurves, Scan, WongCurves
 from .truths import COUPLINGS
 
-TIERS = {"smoke": 2, "ci": 20, "paper": 100}
+TIERS = {"smoke": 2, "ci": 30, "paper": 100}
 
 
 def _study(dataset: Dataset, description: str) -> Study:

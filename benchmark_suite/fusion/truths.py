@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from .coupled import Mode, Nucleus, Reaction
 from .data import Array
@@ -47,6 +46,8 @@ class Tabulated:
         )
 
     def _log(self, energy: Array) -> list[Array]:
+        from scipy.interpolate import make_interp_spline  # slow to import, and Wong studies do without
+
         spline = make_interp_spline(self.energy, np.log(self.values), k=5)
         return [spline(energy, order) for order in range(3)]
 
@@ -87,7 +88,7 @@ def draw_reaction(rng: np.random.Generator, coupling: Coupling) -> Reaction:
     return Reaction(projectile, target, radius, rng.uniform(0.6, 1.0), tuple(modes))
 
 
-def tabulate(reaction: Reaction, below: float = 22.0, above: float = 27.0) -> Tabulated:
-    """The excitation function over a range (MeV) around the uncoupled barrier."""
-    energy = reaction.barrier + np.arange(-min(below, 0.3 * reaction.barrier), above, 0.25)
+def tabulate(reaction: Reaction) -> Tabulated:
+    """The excitation function from far below the barrier to 27 MeV above it."""
+    energy = reaction.barrier + np.arange(-min(22, 0.3 * reaction.barrier), 27, 0.25)
     return Tabulated(energy, reaction.cross_section(energy))

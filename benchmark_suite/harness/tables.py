@@ -78,7 +78,9 @@ def read_table(path: Path, max_rows: int = 1_000_000) -> NumberTable:
         (n, text) for n, text in enumerate(read_text(path).split("\n"), 1) if text.strip(SEPARATORS + '"')
     ]
     body = [(n, text) for n, text in lines if not text.lstrip().startswith(COMMENTS)]
-    separator = max(SEPARATORS, key=lambda s: sum(max(0, _numeric_lead(_split(text, s))) for _, text in body[-100:]))
+    separator = max(
+        SEPARATORS, key=lambda s: sum(max(0, _numeric_lead(_split(text, s))) for _, text in body[-100:])
+    )
     first = next((i for i, (_, text) in enumerate(body) if _is_row(_split(text, separator))), None)
     if first is None:
         raise InputError(f"{path}: no rows of numbers")

@@ -78,7 +78,7 @@ def _times(matrices: Array, vectors: Array) -> Array:
 
 
 def _solve(matrices: Array, vectors: Array) -> Array:
-    return np.linalg.solve(matrices, vectors[:, :, None])[:, :, 0]
+    return np.asarray(np.linalg.solve(matrices, vectors[:, :, None])[:, :, 0], float)
 
 
 def _bounded(steps: Array, limit: float) -> Array:

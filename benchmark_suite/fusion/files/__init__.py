@@ -1,0 +1,26 @@
+"""Excitation functions from users' files: plain tables, EXFOR entries, and TOML files that point to one."""
+
+from pathlib import Path
+
+from ...harness.config import read_toml
+from ...harness.tables import read_text
+from .exfor import is_exfor, read_exfor
+from .reading import Conventions, Measurement, Reading
+from .table import read_excitation_table
+
+__all__ = ["Conventions", "Measurement", "Reading", "read", "reads"]
+
+
+def reads(path: Path) -> bool:
+    """Tables come under every suffix, but SAMMY's three columns must not pass for an excitation function."""
+    if path.suffix.lower() == ".toml":
+        return str(read_toml(path).get("domain")).lower() == "fusion"
+    return path.suffix.lower() not in (".twenty", ".idc", ".par")
+
+
+def read(path: Path, conventions: Conventions) -> Reading:
+    """An EXFOR entry is known by its content."""
+    text = read_text(path)
+    if is_exfor(text):
+        return read_exfor(path, text, conventions)
+    return Reading([read_excitation_table(path, conventions)])

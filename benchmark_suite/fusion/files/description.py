@@ -1,0 +1,42 @@
+"""The TOML file that points to a real excitation function and defines what-if variants of it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat
+
+from ...harness.config import Strict, read_toml, validate
+from ...harness.errors import InputError
+from . import Conventions, Reading, read
+
+
+class WhatIf(Strict):
+    """Changes to the experiment. Energies are in MeV, in the centre of mass."""
+
+    beam_time: PositiveFloat = 1.0  # relative; errors fall as its square root
+    step: Annotated[float, Field(ge=0.05)] | None = None  # even steps over the same range
+    extra_energies: tuple[PositiveFloat, ...] = ()
+    scatter: Annotated[float, Field(gt=0, le=5)] = 1.0  # the true scatter over the quoted errors
+
+
+class Description(Conventions):
+    domain: str
+    file: Path
+    subentry: str | None = None
+    what_if: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], WhatIf] = Field(default_factory=dict)
+
+
+def read_description(path: Path, data_dir: Path | None) -> tuple[Description, Reading]:
+    """`file` is sought in `data_dir` if that is given, and otherwise beside the TOML file."""
+    description = validate(Description, read_toml(path), path)
+    reading = read((data_dir or path.parent) / description.file, description)
+    if description.subentry is not None:
+        wanted = f"subentry {description.subentry.upper()}"
+        faults = [fault for fault in reading.faults if fault.endswith(wanted)]
+        chosen = [
+            one for one in reading.measurements if any(note.startswith(f"{wanted}:") for note in one.notes)
+        ]
+        if not chosen and not faults:
+            raise InputError(f"{path}: {description.file} has no usable {wanted}")
+        reading = Reading(chosen, faults=faults)
+    return description, reading

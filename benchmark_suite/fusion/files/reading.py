@@ -1,0 +1,90 @@
+"""What every reader of excitation functions shares: the user's conventions, units, and the last checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from ...harness.config import Strict
+from ...harness.errors import InputError
+from ..data import Array, FusionData
+
+MEV = {"ev": 1e-6, "kev": 1e-3, "mev": 1.0, "gev": 1e3}
+MILLIBARNS = {"pb": 1e-9, "nb": 1e-6, "ub": 1e-3, "micro-b": 1e-3, "mb": 1.0, "fm2": 10.0, "b": 1e3}
+LARGEST_CROSS_SECTION = 2e4  # mb; several times the geometric one of the heaviest systems
+
+
+class Conventions(Strict):
+    """What a file does not say itself. `lab` holds the masses of projectile and target, for laboratory
+    energies; `error` is the percent error of points that have none."""
+
+    lab: tuple[PositiveFloat, PositiveFloat] | None = None
+    barns: bool = False
+    percent: bool = False
+    error: PositiveFloat | None = None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One excitation function, and `notes` on how it was read. `label` tells it from others in its file."""
+
+    data: FusionData
+    notes: Sequence[str]
+    label: str = ""
+
+
+@dataclass
+class Reading:
+    """A file's usable tables, notes on those left out, and faults that the user could put right."""
+
+    measurements: list[Measurement]
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+
+class Points(NamedTuple):
+    """Rows as the file orders them, in MeV and mb. A missing uncertainty is NaN."""
+
+    lines: Sequence[int]
+    energy: Array
+    cross_section: Array
+    uncertainty: Array
+
+
+def to_centre_of_mass(energy: Array, masses: tuple[float, float], notes: list[str]) -> Array:
+    projectile, target = masses
+    notes.append(
+        f"laboratory energies converted for a projectile of mass {projectile:g} on a target of {target:g}"
+    )
+    return energy * target / (projectile + target)
+
+
+def checked(path: Path, points: Points, percent_error: float | None, notes: list[str]) -> FusionData:
+    """Sorted data, whatever the rows' order, or an error that names the first line at fault."""
+    lines, energy, cross_section, uncertainty = points
+    if percent_error is not None and (missing := np.isnan(uncertainty)).any():
+        uncertainty = np.where(missing, percent_error / 100 * cross_section, uncertainty)
+        notes.append(f"{missing.sum()} points without an error were given {percent_error:g}%")
+    for faulty, cause in (
+        (energy <= 0, "the energy is not positive"),
+        (cross_section <= 0, "the cross section is not positive; remove the row, since fits use ln σ"),
+        (cross_section > LARGEST_CROSS_SECTION, "the cross section is above 20 barns; check its unit"),
+        (np.isnan(uncertainty), "the cross section has no error; give one with --error PERCENT"),
+        (uncertainty <= 0, "the error is not positive"),
+    ):
+        if faulty.any():
+            others = f" ({faulty.sum()} rows in all)" if faulty.sum() > 1 else ""
+            raise InputError(f"{path}, line {lines[int(faulty.argmax())]}: {cause}{others}")
+    order = np.lexsort((uncertainty, cross_section, energy))
+    try:
+        data = FusionData(energy[order], cross_section[order], uncertainty[order])
+    except ValueError as fault:
+        raise InputError(f"{path}, lines {lines[0]}-{lines[-1]}: {fault}") from None
+    if np.median(data.relative_uncertainty) > 1:
+        raise InputError(
+            f"{path}: most errors exceed their cross sections; check the columns, or give --percent"
+        )
+    return data
