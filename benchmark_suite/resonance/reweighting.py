@@ -17,8 +17,11 @@ _POINTS_PER_TERM = 4
 _OUTLIER = 5.0  # a variance this many times the smooth one is taken to be meant
 
 
-def covariance_at(measurement: Measurement, model: Floats) -> Covariance:
-    """The covariance that the measurement would report, on average, if `model` were the truth."""
+def covariance_at(measurement: Measurement, model: Floats, instead: Floats | None = None) -> Covariance:
+    """The covariance that the measurement would report, on average, if `model` were the truth.
+
+    With `instead`, the dependence on the value is learnt from `model` and then applied to these other values.
+    """
     setup, reported = measurement.setup, measurement.covariance
     log_energy = np.log(setup.energy)
     span = np.ptp(log_energy)
@@ -27,20 +30,22 @@ def covariance_at(measurement: Measurement, model: Floats) -> Covariance:
     widths = channel_widths(setup.energy, setup.resolution.flight_path)
     if len(model) < _POINTS_PER_TERM * 3 * (len(smooth) + 1):
         return reported
+    both = model, model if instead is None else instead
 
-    linear = np.vstack([smooth, smooth * model]).T
-    systematic = linear @ np.linalg.lstsq(linear, reported.systematic, rcond=1e-6)[0]
+    linear, wanted = (np.vstack([smooth, smooth * value]).T for value in both)
+    systematic = wanted @ np.linalg.lstsq(linear, reported.systematic, rcond=1e-6)[0]
 
     # Counting variance is inversely proportional to the channel width.
     factors = np.vstack([smooth, np.median(widths) / widths]) if widths.min() > 0 else smooth
-    quadratic = np.vstack([factors, factors * model, factors * model**2]).T
+    quadratic, wanted = (np.vstack([factors, factors * value, factors * value**2]).T for value in both)
     variance = reported.statistical**2
-    fitted = variance
+    fitted, least = variance, np.quantile(variance, 0.05)
     for _ in range(4):
         target = np.minimum(variance / fitted, _OUTLIER)
-        fitted = quadratic @ np.linalg.lstsq(quadratic / fitted[:, None], target, rcond=1e-4)[0]
-        fitted = np.maximum(fitted, np.quantile(variance, 0.05))
-    return Covariance(np.sqrt(np.where(variance > _OUTLIER * fitted, variance, fitted)), systematic)
+        coefficients = np.linalg.lstsq(quadratic / fitted[:, None], target, rcond=1e-4)[0]
+        fitted = np.maximum(quadratic @ coefficients, least)
+    smoothed = np.maximum(wanted @ coefficients, least)
+    return Covariance(np.sqrt(np.where(variance > _OUTLIER * fitted, variance, smoothed)), systematic)
 
 
 def neighbours_mean(values: Floats) -> Floats:
