@@ -53,8 +53,7 @@ def describe(table: pd.DataFrame, name: str) -> Iterator[str]:
         shown = table.drop(columns=["l", "reference_l"]) * [1, 1, 1e3, 1, 1, 1e3, 1]
         header = ["E (eV)", "J", "gΓn (meV)", "its E", "its J", "its gΓn", "ratio"]
         formats = (".3f", "g", ".3g", ".3f", "g", ".3g", ".2f")
-        yield from numpy.typing import NDArray
-from tabulate(shown.replace(np.nan, None).to_numpy(), header, floatfmt=formats).splitlines()
+        yield from tabulate(shown.replace(np.nan, None).to_numpy(), header, floatfmt=formats).splitlines()
 
 
 def averages(data: ResonanceData, ladder: Ladder) -> str:
