@@ -83,11 +83,11 @@ def _coupled(barrier: float, count: int, slack: float) -> _Gaussian:
     prior.set(model.POSITIONS.start + index[1:], np.log(3.0 * (count / 4) ** -0.3), 0.4, 0.3)
     # Their probabilities rise to one maximum and fall again, as a Poisson law's do.
     order = index - (count - 1) / 2
-    prior.set(model.LOG_SHARES.start + index, -0.2 * order - order**2 / 4, 0.7, 0.7 * order, order**2 / 8)
-    prior.set(model.LOG_WIDTHS.start + index, np.log(3.6 / (2 * np.pi)), 0.1 * slack**0.7, 0.2 * slack**0.5)
+    prior.set(model.LOG_SHARES.start + index, -0.2 * order - order**2 / 4, 0.9, 0.7 * order, order**2 / 8)
+    prior.set(model.LOG_WIDTHS.start + index, np.log(3.6 / (2 * np.pi)), 0.12 * slack**0.6, 0.2 * slack**0.5)
     prior.set(model.LOG_AREA, np.log(model.TYPICAL_AREA), 0.3 * slack)
     prior.set(model.SKEW, -0.08, 0.12 * slack**0.5)
     prior.set(model.THICKENING, 1.2 * slack**0.5, 0.4 * slack)
-    prior.set(model.SHRINKING, 0.2 * slack**0.5, 0.07 * slack)
-    prior.set(np.arange(SIZE)[model.DISCREPANCY], 0, 0.02 * slack)
+    prior.set(model.SHRINKING, 0.2 * slack**0.5, 0.08 * slack)
+    prior.set(np.arange(SIZE)[model.DISCREPANCY], 0, 0.025 * slack)
     return prior
