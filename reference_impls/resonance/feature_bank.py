@@ -23,7 +23,7 @@ from benchmark_suite.resonance import (
 
 N_IFB = 50
 MAX_BANK = 2000  # levels of all spin groups
-MAX_STEP = 2.0  # between levels by default, in instrument widths
+MAX_STEP = 2.1  # between levels by default, in instrument widths
 MARGIN_SPARSITY = 3  # only the wings of levels outside the window are seen, so fewer will do
 START_WIDTH = 50 * 1.571e-4  # in mean widths: 50 times the 1% quantile of the Porter-Thomas distribution
 MIN_WIDTH = 1e-5  # eV
