@@ -36,13 +36,13 @@ def agreements(data: ResonanceData, ladder: Ladder, stretches: Sequence[Window])
     """Each stretch gets its own nuisances, fitted to the ladder as it stands."""
     parts = defaultdict(list)
     for stretch in stretches:
-        for part in _in_stretch(restricted(data, stretch), ladder):
+        near = restricted(data, stretch)
+        for part in _in_stretch(near, ladder[ladder.inside(near.level_range) | ~ladder.inside(data.window)]):
             parts[part.name].append(part)
     return [_joined(parts[m.setup.name]) for m in data.measurements if m.setup.name in parts]
 
 
 def _in_stretch(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
-    ladder = ladder.within(data.level_range)
     problem = LeastSquares(data).reweighted(ladder)
     nuisance = np.zeros(len(problem.nuisances))
     if problem.nuisances:

@@ -14,7 +14,7 @@ from . import comparison
 from .agreement import Agreement, agreements
 from .data import Allowances, ResonanceData, ResonanceEstimate
 from .figures import plot_fit
-from .files.description import mean_spacing, read_description, restricted, span
+from .files.description import default_margin, mean_spacing, read_description, restricted, span
 from .files.ladders import write_ladder
 from .files.par import numbered_groups, write_par
 from .files.parsing import naming
@@ -37,6 +37,9 @@ def fit_file(
     data = _measured(read_description(path, options.get("data_dir"), options.get("window")).data)
     with naming(path):
         windows = overlapping_windows(data)
+        if len(windows) > 1:  # each has its neighbours' levels outside it
+            margin = max(data.allowances.margin, default_margin(data.averages))
+            data = replace(data, allowances=replace(data.allowances, margin=margin))
         parts = [restricted(data, window) for window in windows]
     compare = options.get("compare")
     reference = None if compare is None else comparison.read_reference(compare, data)

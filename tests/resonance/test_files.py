@@ -112,6 +112,7 @@ def test_par_fields_may_touch_and_exponents_lack_their_letter(saved):
     ("text", "message"),
     [
         ("\n" + PAR, "line 2: a level follows the blank line"),
+        ("", "the file is empty"),
         ("204.67 65 2.7 1\n", "line 1: expected a spin-group number"),
         (PAR.replace("     2", "     3"), "line 2: spin group 3 is not among the 2"),
         (PAR.replace("D+00           ", "D+00 1.0000E+00"), "line 2: a second channel"),

@@ -93,7 +93,7 @@ def read_description(
     with naming(path):
         if not (window := window or file.window):
             raise InputError("no window: add `window = [LOW, HIGH]` in eV, or pass --window LOW HIGH")
-        defaults = Allowances(margin=MARGIN_SPACINGS * mean_spacing(averages))
+        defaults = Allowances(margin=default_margin(averages))
         allowances = replace(defaults, **file.allowances.model_dump(exclude_none=True))
         data = ResonanceData(nuclide, window, measurements, averages, allowances)
         restricted(data, data.window)
@@ -125,6 +125,10 @@ def span(data: ResonanceData) -> tuple[float, float]:
 def mean_spacing(averages: tuple[SpinGroup, ...]) -> float:
     """Between levels of any spin group (eV)."""
     return 1 / sum(1 / group.spacing for group in averages)
+
+
+def default_margin(averages: tuple[SpinGroup, ...]) -> float:
+    return MARGIN_SPACINGS * mean_spacing(averages)
 
 
 def _nuclide(file: DescriptionFile, path: Path, folder: Path) -> tuple[Nuclide, tuple[SpinGroup, ...]]:

@@ -28,7 +28,7 @@ UNCERTAINTY_COLUMNS = (
 _UNCERTAIN = r"(?=.*(unc|err|std|sigma))"
 _CERTAIN = r"^(?!.*(unc|err|std|sigma|prob))"
 _ENERGY = r"(?=.*energ|e[_r0]?r?(?![a-z]))"
-_NEUTRON = r"(?=.*neutron|(g|γ|gamma)_?n1?(?![a-z]))"
+_NEUTRON = r"(?!.*reduced|2?g[_ *])(?=.*neutron|(g|γ|gamma)_?n1?(?![a-z]))"
 _CAPTURE = r"(?=.*(capture|radiat)|(g|γ|gamma)_?(g|γ|gamma)(?![a-z]))"
 _LADDER_NAMES = (_CERTAIN + _ENERGY, "^l$", "^(j|spin)$", _CERTAIN + _NEUTRON, _CERTAIN + _CAPTURE)
 _UNCERTAINTY_NAMES = (

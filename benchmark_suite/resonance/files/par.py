@@ -29,6 +29,8 @@ def numbered_groups(data: ResonanceData) -> Groups:
 def read_par(path: Path, groups: Groups) -> Ladder:
     """The levels above the first blank line. Those of a negative group are left out, as SAMMY does."""
     lines = list(enumerate(read_text(path).split("\n"), 1))
+    if lines == [(1, "")]:
+        raise InputError(f"{path}: the file is empty; a ladder without levels is one blank line")
     if lines[0][1].lower().startswith("reson"):
         del lines[0]
     end = next((i for i, (_, text) in enumerate(lines) if not text.strip()), len(lines))
