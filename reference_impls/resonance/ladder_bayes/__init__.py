@@ -14,7 +14,12 @@ _TOLERANCE = 1e-2
 
 
 def fit(
-    data: ResonanceData, rng: np.random.Generator, *, effort: int = 5, capture_error: float = 0.055, samples: int = 80
+    data: ResonanceData,
+    rng: np.random.Generator,
+    *,
+    effort: int = 8,
+    capture_error: float = 0.055,
+    samples: int = 80,
 ) -> ResonanceEstimate:
     """`effort` is how many explanations of a peak are varied in a pass. `capture_error` is the relative 1σ of
     the average capture width that the data state."""
@@ -22,7 +27,7 @@ def fit(
     prior = LevelPrior(data, capture_error)
     ensemble = Search(problem, prior, effort).run(rng)
     modes, weights = ensemble.draw(samples, rng)
-    best = ensemble.modes[ensemble.best]
+    best = ensemble.best
     return ResonanceEstimate(
         prior.ladder(best.levels),
         tuple(map(prior.ladder, perturbed(modes, rng))),

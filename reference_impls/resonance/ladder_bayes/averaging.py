@@ -7,7 +7,6 @@ import numpy as np
 from benchmark_suite.resonance import PARAMETERS, Floats, LevelUncertainty, match_levels
 
 from .ensemble import Ensemble
-from .options import Option
 from .posterior import Mode
 from .prior import Levels
 
@@ -18,7 +17,9 @@ def perturbed(modes: Sequence[Mode], rng: np.random.Generator) -> Iterator[Level
     for index, mode in enumerate(modes):
         noise = -noise if index % 2 else rng.standard_normal(len(noise))
         levels = mode.levels.copy()
-        step = (mode.covariance @ (noise[: len(mode.jacobian)] @ mode.jacobian))[: 3 * len(levels)].reshape(3, -1)
+        step = (mode.covariance @ (noise[: len(mode.jacobian)] @ mode.jacobian))[: 3 * len(levels)].reshape(
+            3, -1
+        )
         # The data fix the sum of a doublet's widths, so the step is in Γn itself, as far as that stays positive.
         together = levels["region"][:, None] == levels["region"]
         step *= 0.95 / (together * np.abs(step[1])).max(axis=1, initial=0.95)

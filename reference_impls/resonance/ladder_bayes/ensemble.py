@@ -22,7 +22,6 @@ Choices = NDArray[np.intp]  # a row for each ladder, with the index of its optio
 _PARTICLES = 1500
 _COUPLED = 8  # the strongest regions are fitted in all pairs, the others only with their neighbours
 _MISFIT = 0.3  # of the regression, in log evidence, near the best combination
-ITER=3
 
 
 class Ensemble:
@@ -41,18 +40,22 @@ class Ensemble:
         self.fit(self._design())
 
     @property
-    def best(self) -> tuple[int, ...]:
-        """The most probable combination that was fitted."""
-        return max(self.scores, key=self.scores.__getitem__)
+    def best(self) -> Mode:
+        """The most probable of the combinations that were fitted."""
+        return self.modes[max(self.scores, key=self.scores.__getitem__)]
 
     def fit(self, choices: Iterable[Iterable[int]]) -> None:
         for choice in map(tuple, choices):
             if choice not in self.modes:
-                levels = np.concatenate([region[i].levels for region, i in zip(self.options, choice, strict=True)])
-                self.modes[choice] = mode = self.posterior.climb(levels, self._nuisance, iterations=ITER, tolerance=1.0)
+                levels = np.concatenate(
+                    [region[i].levels for region, i in zip(self.options, choice, strict=True)]
+                )
+                self.modes[choice] = mode = self.posterior.climb(levels, self._nuisance, tolerance=1.0)
                 self.scores[choice] = mode.evidence + self.spacing.log_density(mode.levels)
 
-    def draw(self, count: int, rng: np.random.Generator, temperature: float = 1.0) -> tuple[list[Mode], Floats]:
+    def draw(
+        self, count: int, rng: np.random.Generator, temperature: float = 1.0
+    ) -> tuple[list[Mode], Floats]:
         """Modes drawn by the regression and then fitted, with the weights that correct for its errors."""
         coefficients = self._regress()
         choices, probabilities = self._particles(coefficients, rng)
@@ -67,12 +70,14 @@ class Ensemble:
     def marginals(self, rng: np.random.Generator) -> list[Floats]:
         """The probability of each option of each region."""
         choices, probabilities = self._particles(self._regress(), rng)
-        return [np.bincount(c, probabilities, len(region)) for c, region in zip(choices.T, self.options, strict=True)]
+        return [
+            np.bincount(c, probabilities, len(region))
+            for c, region in zip(choices.T, self.options, strict=True)
+        ]
 
     def _design(self) -> Iterator[list[int]]:
         """The combinations that show the couplings: the spins of pairs of regions changed, and of whole runs."""
         rivals = {region: index for region, index in enumerate(map(rival, self.options)) if index}
-        rivals = {r: index for r, index in rivals.items() if len(self.options[r][0].levels)}
         regions = list(rivals)
         strongest = sorted(regions, key=lambda region: -self._strength[region])[:_COUPLED]
         runs = [part for i in range(len(regions)) for part in (regions[:i], regions[i:], regions[i : i + 2])]
@@ -89,14 +94,17 @@ class Ensemble:
         """Which options each combination has, and how each pair of regions has turned from the first options."""
         single = np.zeros((len(choices), self._offsets[-1]))
         np.put_along_axis(single, choices + self._offsets[:-1], 1, axis=1)
-        turns = np.stack([spins[c] - spins[0] for spins, c in zip(self._spins, choices.T, strict=True)], axis=1)
+        turns = np.stack(
+            [spins[c] - spins[0] for spins, c in zip(self._spins, choices.T, strict=True)], axis=1
+        )
         return np.hstack([single, (turns[:, self._pairs[0]] * turns[:, self._pairs[1]]).sum(axis=2)])
 
     def _regress(self) -> Floats:
         """Bayesian linear regression, whose prior is the evidence that the search found for each option."""
         expected = [o.mode.evidence - region[0].mode.evidence for region in self.options for o in region]
-        relative = np.minimum(self._strength / (self._strength.max() or 1) + 0.01, 1)
-        stake = 3 * relative + [region[0].score - region[rival(region) or 0].score for region in self.options]
+        # Regions can be coupled as strongly as each holds to its spin, and strong ones whatever they hold.
+        relative = self._strength / (self._strength.max() or 1) + 0.01
+        stake = 3 * relative + [region[0].score - region[rival(region)].score for region in self.options]
         coupling = np.sqrt(np.outer(stake, stake))[self._pairs]
         mean, spread = np.r_[expected, 0 * coupling], np.r_[0.5 + 0.1 * np.abs(expected), coupling]
         scores = np.array(list(self.scores.values()))
@@ -118,12 +126,17 @@ class Ensemble:
             if len(choices) > _PARTICLES:
                 kept, counts = np.unique(_resample(_weights(log_weight), _PARTICLES, rng), return_counts=True)
                 choices, log_weight, last = choices[kept], np.log(counts), last[kept]
-            field = sum(coupling[r, region] * self._spins[r][c] for r, c in enumerate(choices.T)) - bias[region]
+            field = (
+                sum(coupling[r, region] * self._spins[r][c] for r, c in enumerate(choices.T)) - bias[region]
+            )
             gains, lasts = zip(*(self.spacing.extend(last, option.levels) for option in options), strict=True)
             own = coefficients[self._offsets[region] : self._offsets[region + 1], None]
             log_weight = (log_weight + gains + own + self._spins[region] @ np.atleast_2d(field).T).ravel()
             index = np.arange(len(options)).repeat(len(choices))
-            choices, last = np.column_stack([np.tile(choices, (len(options), 1)), index]), np.concatenate(lasts)
+            choices, last = (
+                np.column_stack([np.tile(choices, (len(options), 1)), index]),
+                np.concatenate(lasts),
+            )
         return choices, _weights(log_weight + self.spacing.close(last))
 
 

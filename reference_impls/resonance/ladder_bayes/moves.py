@@ -1,47 +1,37 @@
 """Other ways to explain the levels of one region: the starts from which the search climbs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 
 import numpy as np
 
-from benchmark_suite.resonance import Floats
-
 from .prior import LevelPrior, Levels
 
-SHARE=0.25
-SEP=0.8
-SAME=1.0
-
-
-def respun(prior: LevelPrior, levels: Levels, index: int, group: int) -> Levels:
-    """The levels with one moved to another spin group, keeping its gΓn."""
-    levels, old = levels.copy(), levels["group"][index]
-    levels["neutron_width"][index] *= prior.spin_weight[old] / prior.spin_weight[group]
-    levels["capture_width"][index] *= prior.capture_width[group] / prior.capture_width[old]
-    levels["group"][index] = group
-    return levels
+_SHARE, _SEPARATION = (
+    0.25,
+    0.8,
+)  # of a new doublet: the partner's part of the strength, and its distance in reaches
 
 
 def spin_changes(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
-    """Each level in each other group, and each pair of neighbours likewise, since they interfere."""
-    group = levels["group"]
-    if len(levels) > 2 and len(prior.groups) > 1:
-        mirrored = levels
-        for index in range(len(levels)):
-            mirrored = respun(prior, mirrored, index, (group[index] + 1) % len(prior.groups))
-        yield mirrored
+    """Each level in each other group. Levels interfere, so also pairs of neighbours and all at once."""
+    group = levels["group"].tolist()
     for index, new in product(range(len(levels)), prior.groups):
         if new != group[index]:
-            changed = respun(prior, levels, index, new)
-            yield changed
-            if index and group[index - 1] in (new, group[index]):
-                yield respun(prior, changed, index - 1, new + group[index] - group[index - 1])
+            yield _respun(prior, levels, {index: new})
+            if index and group[index - 1] == group[index]:
+                yield _respun(prior, levels, {index - 1: new, index: new})
+            elif index and group[index - 1] == new:
+                yield _respun(prior, levels, {index - 1: group[index], index: new})
+    if len(levels) > 2 and len(prior.groups) > 1:
+        yield _respun(
+            prior, levels, {index: (old + 1) % len(prior.groups) for index, old in enumerate(group)}
+        )
 
 
-def removals(levels: Levels, reach: Floats) -> Iterator[Levels]:
+def removals(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
     """The levels without each one, whose strength goes to a neighbour that overlaps it."""
-    energy, width = levels["energy"], levels["neutron_width"]
+    energy, width, reach = levels["energy"], levels["neutron_width"], prior.reach(levels)
     for index in range(len(levels)):
         rest = np.delete(levels, index)
         distance = np.abs(rest["energy"] - energy[index])
@@ -52,14 +42,26 @@ def removals(levels: Levels, reach: Floats) -> Iterator[Levels]:
         yield rest
 
 
-def splits(prior: LevelPrior, levels: Levels, index: int, reach: float) -> Iterator[Levels]:
+def splits(prior: LevelPrior, levels: Levels, index: int) -> Iterator[Levels]:
     """The level as a doublet, with a weaker partner on either side and in each group."""
-    strong = levels["neutron_width"][index] > SAME * prior.mean_width(levels)[index]
+    strong = levels["neutron_width"][index] > prior.mean_width(levels)[index]
+    separation = _SEPARATION * prior.reach(levels)[index]
     for side, group in product((-1, 1), prior.groups):
-        # Levels of one group repel, so such a doublet is rare, and only a broad level can hide it.
+        # Levels of one group repel, so beside the other groups' doublets theirs matter only in a strong peak.
         if group == levels["group"][index] and not strong and len(prior.groups) > 1:
             continue
-        doublet = np.concatenate([levels, levels[[index]]])
-        doublet["neutron_width"][[index, -1]] *= 1 - SHARE, SHARE
-        doublet["energy"][[index, -1]] += side * SEP * reach * np.array([-SHARE, 1 - SHARE])
-        yield respun(prior, doublet, -1, group)
+        doublet = np.append(levels, levels[index])
+        doublet["neutron_width"][[index, -1]] *= 1 - _SHARE, _SHARE
+        doublet["energy"][[index, -1]] += side * separation * np.array([-_SHARE, 1 - _SHARE])
+        yield _respun(prior, doublet, {-1: group})
+
+
+def _respun(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:
+    """The levels with some moved to other spin groups, keeping their gΓn."""
+    levels = levels.copy()
+    for index, new in groups.items():
+        level, old = levels[index], levels["group"][index]
+        level["neutron_width"] *= prior.spin_weight[old] / prior.spin_weight[new]
+        level["capture_width"] *= prior.capture_width[new] / prior.capture_width[old]
+        level["group"] = new
+    return levels

@@ -13,7 +13,11 @@ def reweighted(problem: LeastSquares, ladder: Ladder, nuisance: Floats, rescale:
     covariances = []
     for measurement, model in zip(problem.data.measurements, problem.predict(ladder, nuisance), strict=True):
         covariance = covariance_at(measurement, model)
-        statistical, systematic, declared = covariance.statistical, covariance.systematic, covariance.systematic.size
+        statistical, systematic, declared = (
+            covariance.statistical,
+            covariance.systematic,
+            covariance.systematic.size,
+        )
         if not declared:
             systematic = _undeclared(measurement, statistical, model)
         if rescale:

@@ -17,13 +17,13 @@ _PLAUSIBLE = 6.0  # the fall in log probability within which an option is kept
 
 @dataclass(eq=False)
 class Option:
-    """The levels that a region has in a mode, with the mode's log probability."""
+    """The levels that a region has in a mode, with the mode's log probability and what the search has tried."""
 
     region: int
     mode: Mode
     score: float
     varied: bool = False
-    split: bool = False
+    extended: bool = False
 
     @cached_property
     def levels(self) -> Levels:
@@ -35,8 +35,7 @@ class Option:
 
     @cached_property
     def spin(self) -> int:
-        """The group of the strongest level, or -1."""
-        return int(self.levels["group"][self.levels["neutron_width"].argmax()]) if len(self.levels) else -1
+        return leading_group(self.levels)
 
     def same_as(self, other: Option) -> bool:
         """Whether both have the same spins, and parameters that agree within their errors."""
@@ -49,6 +48,11 @@ class Option:
         return bool((np.abs([shift, growth]) < (self.errors[i] + other.errors[j]).T[:2]).all())
 
 
+def leading_group(levels: Levels) -> int:
+    """The group of the strongest level, or -1 if there is none."""
+    return int(levels["group"][levels["neutron_width"].argmax()]) if len(levels) else -1
+
+
 def plausible(options: list[Option]) -> list[Option]:
     """The options worth keeping, the best first. Each spin keeps its best, which other regions may yet favour."""
     options = sorted(options, key=lambda option: -option.score)
@@ -56,6 +60,9 @@ def plausible(options: list[Option]) -> list[Option]:
     return [o for o in options if o.score > best[o.spin] - _PLAUSIBLE]
 
 
-def rival(options: list[Option]) -> int | None:
-    """Of options in order of merit, the first whose strongest level has another spin than the best's."""
-    return next((i for i, option in enumerate(options) if option.spin not in (-1, options[0].spin)), None)
+def rival(options: list[Option]) -> int:
+    """Of options in order of merit, the first whose strongest level has another spin than the best's, or 0."""
+    spins = [option.spin for option in options]
+    return next(
+        (index for index, spin in enumerate(spins) if spin != spins[0] and min(spin, spins[0]) >= 0), 0
+    )

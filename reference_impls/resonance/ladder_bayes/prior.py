@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmark_suite.resonance import Floats, Ladder, ResonanceData
+from benchmark_suite.resonance import Floats, Ladder, ResonanceData, instrument_width
 
 # The search keeps levels in arrays of this type. `group` indexes the data's averages.
 LEVEL = np.dtype(
@@ -20,9 +20,14 @@ class LevelPrior:
     """The prior of the levels' widths. The mean capture width is itself uncertain, by `capture_error`."""
 
     def __init__(self, data: ResonanceData, capture_error: float) -> None:
-        self.nuclide, self._capture_error = data.nuclide, capture_error
+        self.nuclide, self._window, self._capture_error = data.nuclide, data.window, capture_error
+        self._energies = np.geomspace(*data.level_range, 50)
+        self._blur = instrument_width(data, self._energies)
         self.l, self.j, self.spacing, self._reduced, self.capture_width, self._dof = np.array(
-            [(g.l, g.j, g.spacing, g.reduced_neutron_width, g.capture_width, g.capture_dof) for g in data.averages]
+            [
+                (g.l, g.j, g.spacing, g.reduced_neutron_width, g.capture_width, g.capture_dof)
+                for g in data.averages
+            ]
         ).T
         self.spin_weight = data.nuclide.spin_weight(self.j)
         self.groups = range(len(data.averages))
@@ -36,12 +41,31 @@ class LevelPrior:
 
     def ladder(self, levels: Levels) -> Ladder:
         group = levels["group"]
-        return Ladder(levels["energy"], self.l[group], self.j[group], levels["neutron_width"], levels["capture_width"])
+        return Ladder(
+            levels["energy"], self.l[group], self.j[group], levels["neutron_width"], levels["capture_width"]
+        )
 
     def mean_width(self, levels: Levels) -> Floats:
         """The mean Γn of each level's group at its energy."""
         group = levels["group"]
-        return 2 * self.nuclide.penetrability(self.l[group].astype(int), levels["energy"]) * self._reduced[group]
+        return (
+            2 * self.nuclide.penetrability(self.l[group].astype(int), levels["energy"]) * self._reduced[group]
+        )
+
+    def reach(self, levels: Levels) -> Floats:
+        """How wide each level looks (eV). Of one outside the window, only a wing is seen."""
+        energy = levels["energy"]
+        natural = (
+            levels["neutron_width"] + levels["capture_width"] + np.abs(energy - energy.clip(*self._window))
+        )
+        return np.hypot(np.interp(energy, self._energies, self._blur), natural / 2)
+
+    def close_gaps(self, levels: Levels) -> Floats:
+        """The matrix that gives the spacings of neighbours close enough to repel, in units of Wigner's mode."""
+        members = (np.eye(len(levels))[levels["group"] == group] for group in self.groups)
+        modes = self.spacing * np.sqrt(2 / np.pi)
+        gaps = np.vstack([np.diff(rows, axis=0) / mode for rows, mode in zip(members, modes, strict=True)])
+        return gaps[gaps @ levels["energy"] < 0.3]
 
     def capture_whitener(self, group: NDArray[np.intp]) -> Floats:
         """The lower-triangular matrix that makes the levels' ln(Γγ / mean) independent and standard normal."""
@@ -75,7 +99,9 @@ class SpacingPrior:
             gain -= math.log(self._spacing[group])
             if self._window[0] <= energy <= self._window[1]:
                 first = self._log(self._open, group, energy - self._window[0])
-                gain += np.where(np.isnan(last[:, group]), first, self._log(self._gap, group, energy - last[:, group]))
+                gain += np.where(
+                    np.isnan(last[:, group]), first, self._log(self._gap, group, energy - last[:, group])
+                )
                 last[:, group] = energy
         return gain, last
 
@@ -83,7 +109,9 @@ class SpacingPrior:
         """The log probability that no further level follows."""
         low, high = self._window
         return sum(
-            np.where(np.isnan(end), self._log(self._empty, g, high - low), self._log(self._open, g, high - end))
+            np.where(
+                np.isnan(end), self._log(self._empty, g, high - low), self._log(self._open, g, high - end)
+            )
             for g, end in enumerate(last.T)
         ) + np.zeros(len(last))
 

@@ -24,7 +24,7 @@ class Scan:
 
     def peaks(self, significance: float, apart: float) -> Levels:
         """The most significant probes, at least `apart` times their reach from each other."""
-        score, energy = self.probes["neutron_width"] / self.error, self.probes["energy"]
+        score, energy = self.significance, self.probes["energy"]
         summit = score >= np.maximum(np.r_[score[1:], 0], np.r_[0, score[:-1]])
         chosen: list[int] = []
         for index in np.argsort(-score):
@@ -35,8 +35,8 @@ class Scan:
         return self.probes[chosen]
 
     @property
-    def best(self) -> float:
-        return float(np.max(self.probes["neutron_width"] / self.error))
+    def significance(self) -> Floats:
+        return self.probes["neutron_width"] / self.error
 
 
 def scan(posterior: Posterior, mode: Mode) -> Scan:
@@ -50,17 +50,20 @@ def scan(posterior: Posterior, mode: Mode) -> Scan:
     slope = np.hstack(slopes)
     overlap = mode.jacobian[: len(slope)].T @ slope
     absorbed = mode.covariance @ overlap
-    information = (slope**2).sum(axis=0) - (overlap * absorbed).sum(axis=0) + (3 * prior.mean_width(probes)) ** -2
+    information = (
+        (slope**2).sum(axis=0) - (overlap * absorbed).sum(axis=0) + (3 * prior.mean_width(probes)) ** -2
+    )
     gradient = mode.residuals[: len(slope)] @ slope
     probes["neutron_width"] = -gradient / information
-    return Scan(probes, information**-0.5, posterior.reach(probes))
+    return Scan(probes, information**-0.5, prior.reach(probes))
 
 
 def invisible_share(posterior: Posterior, result: Scan) -> Floats:
     """For each group, the Porter-Thomas probability of a level too weak to be a peak of the scan."""
     prior, probes = posterior.prior, result.probes.copy()
     limit = 1.5 * result.error * prior.spin_weight[probes["group"]]
-    inside = prior.ladder(np.array(_zeroed(probes))).inside(posterior.problem.data.window)
+    low, high = posterior.problem.data.window
+    inside = np.abs(probes["energy"] - (low + high) / 2) <= (high - low) / 2 + result.reach
     shares = []
     for group in prior.groups:
         probes["group"] = group
@@ -69,18 +72,15 @@ def invisible_share(posterior: Posterior, result: Scan) -> Floats:
     return np.clip(shares, 0.02, 0.9)
 
 
-def _zeroed(probes):
-    probes = probes.copy(); probes["neutron_width"] = 0
-    return probes
-
-
 def _probes(posterior: Posterior) -> Levels:
     """Levels of no width, about their own reach apart, in the group that shows most."""
     prior, (low, high) = posterior.prior, posterior.problem.data.level_range
     middle = np.array([(low + high) / 2])
-    strength = [prior.spin_weight[g] * prior.mean_width(prior.levels(g, middle, 0.0))[0] for g in prior.groups]
+    strength = [
+        prior.spin_weight[g] * prior.mean_width(prior.levels(g, middle, 0.0))[0] for g in prior.groups
+    ]
     group, fine = int(np.argmax(strength)), np.linspace(low, high, 400)
-    density = 1 / posterior.reach(prior.levels(group, fine, 0.0))
+    density = 1 / prior.reach(prior.levels(group, fine, 0.0))
     count = np.r_[0, np.cumsum(density[1:] + density[:-1])] * (fine[1] - fine[0]) / 2
     energy = np.interp(np.linspace(0, count[-1], min(int(count[-1]) + 5, _MAX_PROBES)), count, fine)
     return prior.levels(group, energy[1:-1], 0.0)
