@@ -27,11 +27,12 @@ def fit(
     prior = LevelPrior(data, capture_error)
     ensemble = Search(problem, prior, effort).run(rng)
     modes, weights = ensemble.draw(samples, rng)
-    best = ensemble.best
+    marginals = ensemble.marginals(rng)
+    best = ensemble.representative(marginals)
     return ResonanceEstimate(
         prior.ladder(best.levels),
         tuple(map(prior.ladder, perturbed(modes, rng))),
         weights,
-        uncertainty(ensemble, best, rng),
+        uncertainty(ensemble, best, marginals),
         problem.named(best.nuisance),
     )

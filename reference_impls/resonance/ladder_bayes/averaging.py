@@ -29,13 +29,13 @@ def perturbed(modes: Sequence[Mode], rng: np.random.Generator) -> Iterator[Level
         yield levels
 
 
-def uncertainty(ensemble: Ensemble, best: Mode, rng: np.random.Generator) -> LevelUncertainty:
+def uncertainty(ensemble: Ensemble, best: Mode, marginals: list[Floats]) -> LevelUncertainty:
     """For each level of a mode, how its counterparts in all of its region's options scatter about it."""
     data, ladder = ensemble.posterior.problem.data, ensemble.posterior.prior.ladder
     # The mode itself counts a little, so that every level has a counterpart.
     exists, agrees = np.full((2, len(best.levels)), 1e-6)
     squares = 1e-6 * _variances(best.levels, best.errors)
-    for region, probabilities in enumerate(ensemble.marginals(rng)):
+    for region, probabilities in enumerate(marginals):
         (own,) = np.nonzero(best.levels["region"] == region)
         for option, probability in zip(ensemble.options[region], probabilities, strict=True):
             mine, theirs = match_levels(data, ladder(best.levels[own]), ladder(option.levels)).T

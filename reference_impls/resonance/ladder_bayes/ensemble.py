@@ -22,6 +22,8 @@ Choices = NDArray[np.intp]  # a row for each ladder, with the index of its optio
 _PARTICLES = 1500
 _COUPLED = 8  # the strongest regions are fitted in all pairs, the others only with their neighbours
 _MISFIT = 0.3  # of the regression, in log evidence, near the best combination
+_BATCH, _MAX_BATCHES = 12, 12
+_MAX_REDRAWS = 3
 
 
 class Ensemble:
@@ -31,41 +33,29 @@ class Ensemble:
         self, posterior: Posterior, spacing: SpacingPrior, options: list[list[Option]], nuisance: Floats
     ) -> None:
         self.posterior, self.spacing, self.options, self._nuisance = posterior, spacing, options, nuisance
-        self.modes: dict[tuple[int, ...], Mode] = {}
-        self.scores: dict[tuple[int, ...], float] = {}
+        self._modes: dict[tuple[int, ...], Mode] = {}
+        self._scores: dict[tuple[int, ...], float] = {}
         self._strength = np.array([region[0].levels["neutron_width"].sum() for region in options])
         self._spins = [np.array([self._polarisation(option) for option in region]) for region in options]
         self._offsets = np.cumsum([0, *map(len, options)])
         self._pairs = np.triu_indices(len(options), 1)
-        self.fit(self._design())
+        self._fit(self._design())
 
-    @property
-    def best(self) -> Mode:
-        """The most probable of the combinations that were fitted."""
-        return self.modes[max(self.scores, key=self.scores.__getitem__)]
+    def learn(self, rng: np.random.Generator) -> Mode:
+        """Fit the regression's proposals until it predicts them. Returns the most probable mode so far."""
+        for _ in range(_MAX_BATCHES):
+            if np.abs(self._propose(_BATCH, rng, temperature=1.5)[1]).max() < 1.5:
+                break
+        return self._modes[max(self._scores, key=self._scores.__getitem__)]
 
-    def fit(self, choices: Iterable[Iterable[int]]) -> None:
-        for choice in map(tuple, choices):
-            if choice not in self.modes:
-                levels = np.concatenate(
-                    [region[i].levels for region, i in zip(self.options, choice, strict=True)]
-                )
-                self.modes[choice] = mode = self.posterior.climb(levels, self._nuisance, tolerance=1.0)
-                self.scores[choice] = mode.evidence + self.spacing.log_density(mode.levels)
-
-    def draw(
-        self, count: int, rng: np.random.Generator, temperature: float = 1.0
-    ) -> tuple[list[Mode], Floats]:
-        """Modes drawn by the regression and then fitted, with the weights that correct for its errors."""
-        coefficients = self._regress()
-        choices, probabilities = self._particles(coefficients, rng)
-        # Sorting by the strongest regions stratifies the draws where they matter.
-        order = np.lexsort(choices.T[np.argsort(self._strength)])
-        drawn = choices[order[_resample(probabilities[order] ** (1 / temperature), count, rng)]]
-        self.fit(drawn.tolist())
-        modes = [self.modes[tuple(choice)] for choice in drawn.tolist()]
-        surprise = [mode.evidence for mode in modes] - self._features(drawn) @ coefficients
-        return modes, np.exp(np.minimum(surprise - np.median(surprise), 1.5))
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[list[Mode], Floats]:
+        """Modes drawn by the regression, with the importance weights that correct for its errors."""
+        for _ in range(_MAX_REDRAWS):
+            modes, surprise = self._propose(count, rng)
+            weights = _normalised(surprise)
+            if 1 / (weights @ weights) > 0.7 * count:
+                break
+        return modes, weights
 
     def marginals(self, rng: np.random.Generator) -> list[Floats]:
         """The probability of each option of each region."""
@@ -75,14 +65,45 @@ class Ensemble:
             for c, region in zip(choices.T, self.options, strict=True)
         ]
 
+    def representative(self, marginals: list[Floats]) -> Mode:
+        """The fitted mode that is most probable both as a whole and region by region."""
+        merit = np.array(list(self._scores.values()))
+        for probabilities, column in zip(marginals, np.transpose(list(self._modes)), strict=True):
+            merit += 3 * np.log(probabilities[column] + 1e-9)
+        return list(self._modes.values())[merit.argmax()]
+
+    def _fit(self, choices: Iterable[Iterable[int]], ceiling: float = np.inf) -> None:
+        for choice in map(tuple, choices):
+            if choice not in self._modes:
+                levels = np.concatenate(
+                    [region[i].levels for region, i in zip(self.options, choice, strict=True)]
+                )
+                self._modes[choice] = mode = self.posterior.climb(
+                    levels, self._nuisance, ceiling, tolerance=1.0
+                )
+                self._scores[choice] = mode.evidence + self.spacing.log_density(mode.levels)
+
+    def _propose(
+        self, count: int, rng: np.random.Generator, temperature: float = 1.0
+    ) -> tuple[list[Mode], Floats]:
+        """Draw combinations and fit them. Returns their modes, and how far each beat its predicted evidence."""
+        coefficients = self._regress()
+        choices, probabilities = self._particles(coefficients, rng)
+        # Sorting by the strongest regions stratifies the draws where they matter.
+        order = np.lexsort(choices.T[np.argsort(self._strength)])
+        drawn = choices[order[_resample(probabilities[order] ** (1 / temperature), count, rng)]]
+        self._fit(drawn.tolist(), ceiling=min(mode.cost for mode in self._modes.values()) + 60)
+        modes = [self._modes[tuple(choice)] for choice in drawn.tolist()]
+        return modes, self._evidence(modes) - self._features(drawn) @ coefficients
+
     def _design(self) -> Iterator[list[int]]:
         """The combinations that show the couplings: the spins of pairs of regions changed, and of whole runs."""
-        rivals = {region: index for region, index in enumerate(map(rival, self.options)) if index}
-        regions = list(rivals)
+        rivals = [rival(region) for region in self.options]
+        regions = np.flatnonzero(rivals).tolist()
         strongest = sorted(regions, key=lambda region: -self._strength[region])[:_COUPLED]
         runs = [part for i in range(len(regions)) for part in (regions[:i], regions[i:], regions[i : i + 2])]
         for changed in [[], *runs, *combinations(strongest, 2)]:
-            yield [rivals[region] if region in changed else 0 for region in range(len(self.options))]
+            yield [index if region in changed else 0 for region, index in enumerate(rivals)]
 
     def _polarisation(self, option: Option) -> Floats:
         """Each group's share of the option's strength, less an even share."""
@@ -99,20 +120,26 @@ class Ensemble:
         )
         return np.hstack([single, (turns[:, self._pairs[0]] * turns[:, self._pairs[1]]).sum(axis=2)])
 
+    def _evidence(self, modes: Iterable[Mode]) -> Floats:
+        """Log evidences, counted from that of the first options."""
+        return np.array([mode.evidence for mode in modes]) - self._modes[(0,) * len(self.options)].evidence
+
     def _regress(self) -> Floats:
         """Bayesian linear regression, whose prior is the evidence that the search found for each option."""
-        expected = [o.mode.evidence - region[0].mode.evidence for region in self.options for o in region]
+        expected = [
+            option.mode.evidence - region[0].mode.evidence for region in self.options for option in region
+        ]
         # Regions can be coupled as strongly as each holds to its spin, and strong ones whatever they hold.
         relative = self._strength / (self._strength.max() or 1) + 0.01
         stake = 3 * relative + [region[0].score - region[rival(region)].score for region in self.options]
         coupling = np.sqrt(np.outer(stake, stake))[self._pairs]
         mean, spread = np.r_[expected, 0 * coupling], np.r_[0.5 + 0.1 * np.abs(expected), coupling]
-        scores = np.array(list(self.scores.values()))
-        evidence = np.array([mode.evidence for mode in self.modes.values()])
+
+        scores = np.array(list(self._scores.values()))
         misfit = _MISFIT * (1 + np.maximum(scores.max() - scores - 5, 0) / 2)
-        features = self._features(np.array(list(self.modes)))
+        features = self._features(np.array(list(self._modes)))
         design = features * spread / misfit[:, None]
-        target = (evidence - evidence[0] - features @ mean) / misfit
+        target = (self._evidence(self._modes.values()) - features @ mean) / misfit
         return mean + spread * np.linalg.solve(design.T @ design + np.eye(len(mean)), target @ design)
 
     def _particles(self, coefficients: Floats, rng: np.random.Generator) -> tuple[Choices, Floats]:
@@ -124,7 +151,9 @@ class Ensemble:
         choices, log_weight, last = np.empty((1, 0), np.intp), np.zeros(1), self.spacing.start()
         for region, options in enumerate(self.options):
             if len(choices) > _PARTICLES:
-                kept, counts = np.unique(_resample(_weights(log_weight), _PARTICLES, rng), return_counts=True)
+                kept, counts = np.unique(
+                    _resample(_normalised(log_weight), _PARTICLES, rng), return_counts=True
+                )
                 choices, log_weight, last = choices[kept], np.log(counts), last[kept]
             field = (
                 sum(coupling[r, region] * self._spins[r][c] for r, c in enumerate(choices.T)) - bias[region]
@@ -137,10 +166,10 @@ class Ensemble:
                 np.column_stack([np.tile(choices, (len(options), 1)), index]),
                 np.concatenate(lasts),
             )
-        return choices, _weights(log_weight + self.spacing.close(last))
+        return choices, _normalised(log_weight + self.spacing.close(last))
 
 
-def _weights(log_weight: Floats) -> Floats:
+def _normalised(log_weight: Floats) -> Floats:
     weights = np.exp(log_weight - log_weight.max())
     return weights / weights.sum()
 

@@ -86,8 +86,7 @@ class Search:
         ensemble = Ensemble(
             self.posterior, self.spacing, [options[r] for r in sorted(options)], self.best.nuisance
         )
-        ensemble.draw(10 if births is None else 30, rng, temperature=1.5)
-        self.best = ensemble.best
+        self.best = ensemble.learn(rng)
         return ensemble
 
     def _divide(self, sites: Levels) -> None:
