@@ -5,8 +5,23 @@ import pytest
 from benchmark_suite.harness.study import Cases
 from benchmark_suite.testing.gates import Gate
 
+# A single study may stray further from nominal than its family, which the tests of the published scores hold.
+HONEST = {"coverage_68": (0.5, 0.85), "coverage_95": (0.85, 1.0)}
+FEWER = {"ci": 12}
+
 
 @pytest.mark.gate("fusion/*", fitter="three-point")
 @pytest.mark.gate("fusion/*", fitter="gp")
-def test_fusion(gate: Gate, dataset: Cases) -> None:
+def test_classical(gate: Gate, dataset: Cases) -> None:
+    gate.assert_no_regression(dataset)
+
+
+@pytest.mark.gate(
+    "fusion/wong-*", fitter="barrier-bayes", tiers=FEWER, limits={"barrier_error": (0, 1), **HONEST}
+)
+@pytest.mark.gate(
+    "fusion/coupled-*", "fusion/ccfull", "fusion/realistic", fitter="barrier-bayes", limits=HONEST
+)
+@pytest.mark.gate("fusion/wong-k0-de1-eta1", fitter="autobnn", tiers={"smoke": 0, "ci": 2, "paper": 5})
+def test_bayesian(gate: Gate, dataset: Cases) -> None:
     gate.assert_no_regression(dataset)

@@ -1,0 +1,25 @@
+"""Gates of the reference fitters of resonance ladders."""
+
+import pytest
+
+from benchmark_suite.harness.study import Cases
+from benchmark_suite.testing.gates import Gate
+
+HONEST = {"coverage_68": (0.6, 0.8), "coverage_95": (0.9, 0.99)}
+FEWER = {"ci": 8}
+MAIN = ("resonance/1.1-A", "resonance/2.1-C")
+OTHERS = ("resonance/1.1-B", "resonance/1.[23]-A", "resonance/2.1-D", "resonance/2.2-C", "resonance/ppp")
+
+
+@pytest.mark.gate("resonance/*", fitter="start-from-true")
+@pytest.mark.gate("resonance/*", fitter="feature-bank", tiers=FEWER)
+@pytest.mark.gate(*MAIN, fitter="aris")
+@pytest.mark.gate(*OTHERS, fitter="aris", tiers=FEWER)
+def test_published(gate: Gate, dataset: Cases) -> None:
+    gate.assert_no_regression(dataset)
+
+
+@pytest.mark.gate(*MAIN, fitter="ladder-bayes", limits=HONEST)
+@pytest.mark.gate(*OTHERS, fitter="ladder-bayes", tiers=FEWER)
+def test_bayesian(gate: Gate, dataset: Cases) -> None:
+    gate.assert_no_regression(dataset)
