@@ -25,7 +25,7 @@ def plot_fits(
         data.energy, data.cross_section, data.uncertainty, fmt="k.", markersize=4, linewidth=0.8
     )
     axes["s"].set(yscale="log", ylabel="σ (mb)")
-    axes["r"].set(xlabel="E (MeV, centre of mass)", ylabel="(data − fit)/error")
+    axes["r"].set(xlabel="E (MeV, centre of mass)", ylabel="residual/error")
     axes["r"].axhspan(-1, 1, color="0.9")
     for index, estimate in enumerate(estimates.values()):
         if estimate.cross_section is not None:

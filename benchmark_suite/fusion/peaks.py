@@ -38,26 +38,26 @@ def highest_peak(grid: Array, curve: Array, low: float = -np.inf, high: float = 
 
 
 def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
-    """The maxima of the median that stand clear of zero. Each draw is searched between the same valleys."""
+    """The maxima of the median that stand clear of zero.
+
+    Each draw is searched between the median's valleys, and only as far as its foot, a quarter of the height.
+    """
     from scipy import signal
 
     median, lower = estimate.median, estimate.band(68)[0]
-    clear = median[lower > 0].max(initial=0.0)
-    tops = signal.find_peaks(median, prominence=PROMINENCE * clear)[0]
+    prominence = PROMINENCE * median[lower > 0].max(initial=0.0)
+    tops = signal.find_peaks(median, prominence=prominence)[0]
     valleys = [0, *(a + median[a:b].argmin() for a, b in pairwise(tops)), len(grid) - 1]
     peaks = []
     for top, (first, last) in zip(tops, pairwise(valleys), strict=False):
-        if lower[top] > 0:
-            span = slice(first, last + 1)
-            draws = np.array([highest_peak(grid[span], draw[span]) for draw in estimate.samples])
-            low, high = np.quantile(draws, [0.16, 0.84], axis=0)
-            distinct = [
-                signal.find_peaks(d[span], prominence=PROMINENCE * clear)[0].size for d in estimate.samples
-            ]
-            centre = highest_peak(grid[span], median[span])
-            peaks.append(
-                UncertainPeak(centre, Peak(*(high - low) / 2), np.count_nonzero(distinct) / len(distinct))
-            )
+        if lower[top] <= 0:
+            continue
+        feet = np.flatnonzero(median < median[top] / 4)
+        span = slice(feet[feet < top].max(initial=first), feet[feet > top].min(initial=last) + 1)
+        draws = estimate.samples[:, span]
+        low, high = np.quantile([highest_peak(grid[span], draw) for draw in draws], [0.16, 0.84], axis=0)
+        distinct = np.mean([signal.find_peaks(draw, prominence=prominence)[0].size > 0 for draw in draws])
+        peaks.append(UncertainPeak(highest_peak(grid[span], median[span]), Peak(*(high - low) / 2), distinct))
     return peaks
 
 

@@ -100,6 +100,8 @@ def _describe(
         pulls = np.abs(data.cross_section - estimate.cross_section) / data.uncertainty
         worst = f"{pulls.max():.1f} errors at {data.energy[pulls.argmax()]:.2f} MeV"
         yield f"  the points scatter about this fit far more than their quoted errors, by up to {worst}"
+    if estimate.diagnostics.get("r_hat_90", 1) > 1.1:
+        yield "  the chains disagree (R-hat above 1.1), so this fit may change with the seed; run them longer"
     for centre, error, probability in peaks:
         place, height = plus_minus(centre.location, error.location), plus_minus(centre.height, error.height)
         yield f"  peak at {place} MeV, {height} mb/MeV high, distinct in {probability:.0%} of the draws"

@@ -15,11 +15,15 @@ from .errors import InputError
 
 MAX_FILE_BYTES = 200_000_000
 SEPARATORS = "\t;,| "
-COMMENTS = ("#", "!", "%", "//")
 BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
 
+# A spreadsheet's #N/A or #DIV/0! is a faulty cell, not a comment.
+_HASH = r"#(?!N/A|[A-Z/0]+[!?])"
+_COMMENT = re.compile(rf"\s*(?:{_HASH}|[!%]|//)[#!%]*")
 _NUMBER = re.compile(r"[-+−]?(?:\d[\d.,]*|[.,]\d+)(?:[eEdD][-+−]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3}(?!\d))")
+_CLOSING_COMMENT = re.compile(f" {_HASH}")
 _PLAIN = str.maketrans("−dD", "-ee")
 # Between spaces, a unit in brackets belongs to the name before it.
 _WORD = re.compile(r'"[^"]*"|\S+(?:\s+(?:\([^()]*\)|\[[^][]*\]))?')
@@ -77,7 +81,7 @@ def read_table(path: Path, max_rows: int = 1_000_000) -> NumberTable:
     lines = [
         (n, text) for n, text in enumerate(read_text(path).split("\n"), 1) if text.strip(SEPARATORS + '"')
     ]
-    body = [(n, text) for n, text in lines if not text.lstrip().startswith(COMMENTS)]
+    body = [(n, text) for n, text in lines if not _COMMENT.match(text)]
     separator = max(
         SEPARATORS, key=lambda s: sum(max(0, _numeric_lead(_split(text, s))) for _, text in body[-100:])
     )
@@ -89,9 +93,10 @@ def read_table(path: Path, max_rows: int = 1_000_000) -> NumberTable:
 
     preamble = tuple(text for n, text in lines if n < body[first][0])
     rows = {n: _split(text, separator) for n, text in body[first:] if text not in preamble}
-    while not any(map(_NUMBER.fullmatch, rows[next(reversed(rows))][:2])) and len(rows) > 1:
+    usual = len(next(iter(rows.values())))
+    while len(last := rows[next(reversed(rows))]) != usual and not any(map(_NUMBER.fullmatch, last[:2])):
         rows.popitem()  # notes below the table
-    names = _header(preamble, separator, len(next(iter(rows.values()))))
+    names = _header(preamble, separator, usual)
     lengths = [len(cells) for cells in rows.values()]
     width = max(len(names), int(np.bincount(lengths).argmax()))
     for n, cells in rows.items():
@@ -122,7 +127,7 @@ def read_text(path: Path) -> str:
 
 def _split(line: str, separator: str) -> list[str]:
     """The cells of a line, without a closing comment or empty cells at the end."""
-    line = line.partition(" #")[0][: csv.field_size_limit()]
+    line = _SPACED_THOUSANDS.sub("", _CLOSING_COMMENT.split(line)[0][: csv.field_size_limit()])
     if separator == " ":
         return [word.strip('"') for word in _WORD.findall(line) if word not in ("±", "+-", "+/-")]
     cells = [
@@ -146,7 +151,9 @@ def _is_row(cells: Sequence[str]) -> bool:
 
 def _header(preamble: Sequence[str], separator: str, width: int) -> list[str]:
     """The last line that names every column, joined with the units if it is a line of them."""
-    candidates = [_split(text.lstrip("".join(COMMENTS)), separator) for text in preamble]
+    candidates = [
+        _split(text[m.end() :] if (m := _COMMENT.match(text)) else text, separator) for text in preamble
+    ]
     fitting = [c for c in candidates if len(c) == width or (len(c) > width and separator != " ")]
     fitting = [cells for cells in fitting if any(map(str.isalpha, "".join(cells)))]
     if len(fitting) > 1 and all(re.fullmatch(r"[(\[].*|[^\s_]{0,4}", unit) for unit in fitting[-1]):

@@ -69,9 +69,9 @@ def _columns(table: NumberTable) -> list[int]:
     """The energy's, and then the quantiles' in ascending order."""
     names = [name.lower().replace(" ", "_") for name in table.header] or ["energy_mev", *QUANTILES]
     ascending = sorted(QUANTILES, key=QUANTILES.__getitem__)
-    others = [i for i, name in enumerate(names) if name not in QUANTILES]
+    energy = [i for i, name in enumerate(names) if name == "e" or name.startswith(("energy", "e_"))]
+    if len(energy) == 1 and set(QUANTILES) <= set(names[: table.width]):
+        return [*energy, *map(names.index, ascending)]
     if table.width == 2:
         return [1, 0] if names[0] == "median" else [0, 1]
-    if table.width == 6 and len(others) == 1 and set(QUANTILES) < set(names):
-        return [*others, *map(names.index, ascending)]
     raise table.error(0, f"the columns must be energy_MeV,{','.join(QUANTILES)}, or the first two alone")

@@ -14,6 +14,7 @@ from ..data import Array, FusionData
 
 MEV = {"ev": 1e-6, "kev": 1e-3, "mev": 1.0, "gev": 1e3}
 MILLIBARNS = {"pb": 1e-9, "nb": 1e-6, "ub": 1e-3, "micro-b": 1e-3, "mb": 1.0, "fm2": 10.0, "b": 1e3}
+SUB_BARRIER = 5.0  # mb
 LARGEST_CROSS_SECTION = 2e4  # mb; several times the geometric one of the heaviest systems
 
 
@@ -86,5 +87,9 @@ def checked(path: Path, points: Points, percent_error: float | None, notes: list
     if np.median(data.relative_uncertainty) > 1:
         raise InputError(
             f"{path}: most errors exceed their cross sections; check the columns, or give --percent"
+        )
+    if data.cross_section.max() < SUB_BARRIER:
+        notes.append(
+            f"no cross section reaches {SUB_BARRIER:g} mb: the data end below the barrier, or are in barns"
         )
     return data

@@ -143,7 +143,7 @@ def _error(
         raise InputError(f"{table.path}: --percent contradicts the heading {table.header[column]!r}")
     if conventions.percent or "%" in name:
         return error / 100 * value
-    if not own_unit and re.search(r"\b(rel|frac)|^(d|δ) ?(\w+) \2$", name):
+    if not own_unit and re.search(r"\b(rel|frac)|^(d|δ) ?(\w+) \3$", name):
         return error * value
     if not table.header and re.search(r"(err\w*|unc\w*|d\w*) (in )?%", _remarks(table)):
         raise InputError(

@@ -27,7 +27,7 @@ def sample(
     x, y, precision = (np.pad(column, (0, settings.length - len(log))) for column in columns)
     span = np.ptp(data.energy)
     frame = Frame(*jax.device_put([x[0], span / unit, max(span / len(log), gate_width) / unit, span]))
-    curve = jax.device_put(Curve(x, y, precision, frame))
+    curve = Curve._make(jax.device_put((x, y, precision, frame)))
 
     grid = data.grid
     wide = grid[0] + (grid[1] - grid[0]) * np.arange(-MARGIN, len(grid) + MARGIN)

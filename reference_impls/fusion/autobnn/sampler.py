@@ -111,9 +111,9 @@ def _move_leaves(key: Array, outer: Outer, hidden: Array, grams: Array, curve: C
 
     matrix = covariance(factors, grams)
     start: tuple[Array, ...] = (hidden, grams, matrix, log_normal(factors.constant, matrix))
-    return jax.lax.scan(
-        move, start, (jnp.array(SCHEDULE), jnp.array(KINDS[SCHEDULE]), noise, sizes, thresholds)
-    )[0][:2]
+    inputs = (jnp.array(SCHEDULE), jnp.array(KINDS[SCHEDULE]), noise, sizes, thresholds)
+    hidden, grams, _, _ = jax.lax.scan(move, start, inputs)[0]
+    return hidden, grams
 
 
 def _jump_gates(key: Array, outer: Outer, potential: Callable[[Outer], Array]) -> Outer:

@@ -1,0 +1,134 @@
+"""`fitgate fit` on real measurements, and their synthetic twins."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmark_suite import InputError
+from benchmark_suite.fusion.domain import DOMAIN
+from reference_impls.fusion import barrier_bayes, three_point
+
+
+def fit_file(path, out, fitter=three_point.fit, **options):
+    fitters = {"fit": lambda items: [fitter(data, np.random.default_rng(0)) for data in items]}
+    return "\n".join(DOMAIN.fit_file(path, out, fitters, {"workers": 1, **options}))
+
+
+def columns(path):
+    return np.genfromtxt(path, delimiter=",", names=True, ndmin=1)
+
+
+@pytest.fixture
+def exported(tmp_path):
+    case = DOMAIN.studies[-1].case(1, 0)
+    (tmp_path / "run").mkdir()
+    return case, DOMAIN.write_case(case.data, tmp_path / "run")
+
+
+def test_the_command_fits_a_table_with_two_fitters_and_goes_on_past_a_bad_file(exported, tmp_path):
+    case, path = exported
+    (tmp_path / "bad.csv").write_text("E,sigma,error\n50,x,1\n")
+    words = ["fit", "bad.csv", path, "--fitter", "barrier-bayes", "--fitter", "gp", "--out", "out"]
+    run = subprocess.run(
+        [Path(sys.executable).with_name("fitgate"), *words], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 2
+    assert "bad.csv, line 2: 'x' in column 2" in run.stderr
+    assert "barrier-bayes: χ² = " in run.stdout
+    assert {"fit.png", "barrier-gp.csv", "peaks.csv", "summary.txt"} <= {
+        p.name for p in tmp_path.glob("out/run/*")
+    }
+    result = columns(tmp_path / "out/run/barrier.csv")
+    assert result.dtype.names == ("energy_MeV", "median", "lower_68", "upper_68", "lower_95", "upper_95")
+    assert (
+        np.mean(
+            (result["lower_95"] < case.truth.distribution) & (case.truth.distribution < result["upper_95"])
+        )
+        > 0.8
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "main_peak"),
+    [
+        ("16O_208Pb_Morton1999", (73, 75)),
+        ("40Ca_40Ca_Montagnoli2012", (52.5, 53.5)),
+        ("40Ca_48Ca_Jiang2010", (51, 52.5)),
+        ("48Ca_48Ca_Stefanini2009", (50.5, 52)),
+    ],
+)
+def test_the_papers_four_systems(reference_data, tmp_path, name, main_peak):
+    fit_file(reference_data / f"fusion/{name}.csv", tmp_path, barrier_bayes.fit)
+    peaks = columns(tmp_path / name / "peaks.csv")
+    assert main_peak[0] < peaks["energy_MeV"][peaks["height_mb_per_MeV"].argmax()] < main_peak[1]
+    assert 0.02 < peaks["energy_error_MeV"][0] < 1
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "folders", "remark"),
+    [
+        ("O1047", {}, ["O1047-O1047002", "O1047-O1047003"], "laboratory energies converted"),
+        ("D8006", {}, ["D8006"], "D8006002 is superseded"),
+        ("D8109", {}, ["D8109"], "upper limits left out"),
+        ("O1720", {"error": 9}, ["O1720"], "8 points without an error were given 9%"),
+    ],
+)
+def test_exfor_entries_say_what_was_done(reference_data, tmp_path, name, options, folders, remark):
+    assert remark in fit_file(reference_data / f"fusion/exfor/{name}.x4", tmp_path, **options)
+    assert sorted(path.parent.name for path in tmp_path.glob("*/barrier.csv")) == folders
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("O1720", "--error"), ("A0738", "line 55.*--error"), ("A0816", "too few")]
+)
+def test_exfor_entries_that_cannot_be_fitted_say_why(reference_data, tmp_path, name, cause):
+    with pytest.raises(InputError, match=f"{name}.x4.*{cause}"):
+        fit_file(reference_data / f"fusion/exfor/{name}.x4", tmp_path)
+
+
+def test_options_of_another_domain_are_refused(exported, tmp_path):
+    with pytest.raises(InputError, match="--window does not apply"):
+        fit_file(exported[1], tmp_path, window=(1, 2))
+
+
+def describe(exported, text=""):
+    path = exported[1].with_name("mine.toml")
+    path.write_text(f'domain = "fusion"\nfile = "run.csv"\n{text}')
+    return path
+
+
+def test_a_twin_resembles_its_table_and_variants_share_its_truths(exported):
+    path = describe(exported, "[what_if.longer]\nbeam_time = 4\n[what_if.even]\nstep = 0.5\nscatter = 2")
+    studies = DOMAIN.load_studies(path, None)
+    assert DOMAIN.reads(path)
+    assert [study.name for study in studies] == ["fusion/mine", "fusion/mine-longer", "fusion/mine-even"]
+    real, (twin, longer, even) = exported[0].data, (study.case(0, 0) for study in studies)
+    np.testing.assert_array_equal(twin.data.energy, real.energy)
+    np.testing.assert_allclose(twin.data.relative_uncertainty, real.relative_uncertainty)
+    assert np.median(np.abs(np.log(twin.truth.cross_section / real.cross_section))) < 0.3
+    np.testing.assert_array_equal(longer.truth.distribution, twin.truth.distribution)
+    np.testing.assert_allclose(longer.data.relative_uncertainty, real.relative_uncertainty / 2)
+    np.testing.assert_allclose(np.diff(even.data.energy), 0.5)
+    np.testing.assert_allclose(even.truth.distribution[:40], twin.truth.distribution[:40], rtol=1e-4)
+    assert (
+        1.3
+        < np.std((even.data.cross_section / even.truth.cross_section - 1) / even.data.relative_uncertainty)
+        < 2.8
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[what_if.a]\nbeamtime = 2", "what_if.a.beamtime: unknown key"),
+        ("[what_if.a]\nstep = 100", "what_if.a: too few points"),
+        ("[what_if.a]\nextra_energies = [300]", "what_if.a: a twin reaches"),
+        ('subentry = "O1047002"', "no usable subentry"),
+    ],
+)
+def test_a_faulty_description_is_refused(exported, text, message):
+    with pytest.raises(InputError, match=f"mine.toml.*{message}"):
+        DOMAIN.load_studies(describe(exported, text), None)
