@@ -44,8 +44,10 @@ def solve_bank(data: ResonanceData, n_ifb: int | None) -> tuple[LeastSquares, La
     """Fit the neutron widths, then the energies too, dropping levels that fall below MIN_WIDTH."""
     problem = LeastSquares(data, MODEL_TOLERANCE)
     ladder, nuisance = starting_bank(data, n_ifb), np.zeros(len(problem.nuisances))
-    for energies in False, True, True:
-        ladder, nuisance = _fit_logarithms(problem, ladder, nuisance, energies)
+    # Far from the data, correlated errors can excuse a very strong level fitted as a row of weak ones.
+    uncorrelated = problem.weighted([covariance.diagonal() for covariance in problem.covariances])
+    for stage, energies in (uncorrelated, False), (uncorrelated, True), (problem, True):
+        ladder, nuisance = _fit_logarithms(stage, ladder, nuisance, energies)
         ladder = ladder[ladder.neutron_width >= MIN_WIDTH]
     problem = problem.reweighted(ladder, nuisance)
     return problem, fit_ladder(problem, ladder, nuisance, iterations=0)

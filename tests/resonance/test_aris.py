@@ -48,6 +48,15 @@ def test_aris_recovers_levels_and_spins_from_exact_data():
     np.testing.assert_allclose(found.neutron_width, truth.neutron_width, rtol=0.02)
 
 
+def test_a_very_strong_level_is_not_split_into_weak_ones():
+    truth, rng = Ladder([205.5, 211.7], 0, 3, [0.09, 0.3], 0.064), np.random.default_rng(0)
+    instruments = STUDY["1.1-A"].dataset.instruments
+    data = noiseless("1.1-A", truth)
+    measured = [each.measure(m.value, rng) for each, m in zip(instruments, data.measurements, strict=True)]
+    found = aris.fit(replace(data, measurements=measured), RNG).ladder
+    np.testing.assert_allclose(found.neutron_width, truth.neutron_width, rtol=0.1)
+
+
 def test_aris_finds_nothing_where_there_is_nothing():
     assert len(aris.fit(noiseless("2.1-C", Ladder.empty()), RNG).ladder) == 0
 
