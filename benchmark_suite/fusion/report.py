@@ -89,14 +89,14 @@ def _residuals(results: Sequence[Results]) -> Picture:
         )
         shares = np.array(
             [np.quantile(_pooled([one], "barrier_error"), [0, 0.25, 0.5, 0.75, 1]) for one in runs]
-        ).T
+        ).T.clip(1e-4)
         axes.hlines(rows, shares[0], shares[4], f"C{index}", linewidth=0.8)
         axes.hlines(rows, shares[1], shares[3], f"C{index}", linewidth=4)
         axes.plot(shares[2], rows, "k|", markersize=5)
     axes.set_yticks(range(len(studies)), [study.partition("/")[2] for study in studies], parse_math=False)
-    axes.set_xscale("symlog", linthresh=0.01, linscale=0.2)
-    axes.set(xlabel="barrier_error (the true peak is 49.3)", ylim=(len(studies) - 0.5, -0.5))
+    axes.set(xscale="log", xlabel="barrier_error (the true peak is 49.3)", ylim=(len(studies) - 0.5, -0.5))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.grid(axis="x", color="0.9")
     _legend(figure, fitters)
     return Picture.of(

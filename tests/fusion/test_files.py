@@ -115,6 +115,7 @@ def test_options_say_what_a_bare_table_does_not(path):
         (table("", E[:4], S[:4], D[:4]), {}, "lines 2-5: too few points"),
         (table("", E, 0 * E, S, D), {}, "4 columns without a header"),
         (table("E,sigma,D_mb_per_MeV"), {}, "has no error"),
+        (table("E,sigma,delta_E"), {}, "has no error"),
         (table("E,sigma,counts"), {}, "has no error"),
         (table("Elab,sigma,error"), {}, "give --lab"),
         (table("# cross sections in barns"), {}, "give --barns"),

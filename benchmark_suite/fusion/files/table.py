@@ -17,6 +17,7 @@ CROSS_SECTION = re.compile(r"sig|σ|cross|xs|fus|^(s|cs|y|data)\b|\b[munp]?b\b")
 ERROR = re.compile(
     r"err|unc|delta|δ|±|%|\b(sd|std|stdev|dev|stat|sys|syst|pm)\b|^d ?(s|σ|x|c|y|e\b)|^u\b|^sig(ma)? (xs|y)"
 )
+ENERGY_ERROR = re.compile(r"^((d|δ|delta) ?|(err|unc|sig)\w* )(e|ecm|elab)\b")
 LABORATORY = re.compile(r"\be?(lab|laboratory|beam)\b")
 CENTRE_OF_MASS = re.compile(r"\be?(c ?m|cms|c ?o ?m)\b|cent(re|er) of mass")
 SYSTEM = re.compile(r"(?<![\d.])(\d{1,3})[A-Z][a-z]? ?[+_] ?(\d{1,3})[A-Z][a-z]?(?![a-z])")
@@ -84,8 +85,8 @@ def _remarks(table: NumberTable) -> str:
 
 def _columns(table: NumberTable, names: list[str]) -> tuple[int, int, list[int]]:
     """Those of the energy, the cross section, and its error: none, one, or an upper and a lower."""
-    energies = [i for i, name in enumerate(names) if ENERGY.search(name)]
-    errors = [i for i, name in enumerate(names) if ERROR.search(name) and i not in energies and name != "de"]
+    energies = [i for i, name in enumerate(names) if ENERGY.search(name) or ENERGY_ERROR.match(name)]
+    errors = [i for i, name in enumerate(names) if ERROR.search(name) and i not in energies]
     values = [i for i, name in enumerate(names) if CROSS_SECTION.search(name) and i not in energies + errors]
     energies = [i for i in energies if not ERROR.search(names[i]) and not CROSS_SECTION.search(names[i])]
     energies = [i for i in energies if CENTRE_OF_MASS.search(names[i])] or energies
