@@ -10,8 +10,6 @@ from .averaging import perturbed, uncertainty
 from .prior import LevelPrior
 from .search import Search
 
-_TOLERANCE = 1e-2
-
 
 def fit(
     data: ResonanceData,
@@ -21,9 +19,17 @@ def fit(
     capture_error: float = 0.055,
     samples: int = 80,
 ) -> ResonanceEstimate:
-    """`effort` is how many explanations of a peak are varied in a pass. `capture_error` is the relative 1σ of
-    the average capture width that the data state."""
-    problem = LeastSquares(replace(data, allowances=replace(data.allowances, reweight=True)), _TOLERANCE)
+    """Sampled ladders, a representative one, and the errors and probabilities of its levels.
+
+    effort: the most rounds of variations that one pass spends on a group of overlapping levels.
+    capture_error: the relative 1σ of the average capture width that the data state.
+    samples: how many ladders to draw.
+    """
+    if effort < 1 or samples < 1 or not capture_error >= 0:
+        raise ValueError("effort and samples must be at least 1, and capture_error at least 0")
+    problem = LeastSquares(
+        replace(data, allowances=replace(data.allowances, reweight=True)), _tolerance(data)
+    )
     prior = LevelPrior(data, capture_error)
     ensemble = Search(problem, prior, effort).run(rng)
     modes, weights = ensemble.draw(samples, rng)
@@ -36,3 +42,9 @@ def fit(
         uncertainty(ensemble, best, marginals),
         problem.named(best.nuisance),
     )
+
+
+def _tolerance(data: ResonanceData) -> float:
+    """The coarsest power of ten to which the model can be computed, and stay within the noise."""
+    noise = min(np.median(measurement.covariance.statistical) for measurement in data.measurements)
+    return 10.0 ** int(np.clip(np.floor(np.log10(noise)), -4, -2))

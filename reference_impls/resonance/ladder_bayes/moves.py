@@ -56,6 +56,16 @@ def splits(prior: LevelPrior, levels: Levels, index: int) -> Iterator[Levels]:
         yield _respun(prior, doublet, {-1: group})
 
 
+def broadenings(prior: LevelPrior, level: np.void) -> Levels:
+    """The level in each group and with each Γn, in steps of 3, at which it would be resolved."""
+    widths = prior.reach(np.array([level])) * 3.0 ** np.arange(12)
+    trials = np.concatenate(
+        [prior.levels(g, np.full(len(widths), level["energy"]), widths) for g in prior.groups]
+    )
+    trials["region"] = level["region"]
+    return trials[trials["neutron_width"] < 5 * prior.mean_width(trials)]
+
+
 def _respun(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:
     """The levels with some moved to other spin groups, keeping their gΓn."""
     levels = levels.copy()

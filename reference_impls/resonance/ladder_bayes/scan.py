@@ -11,7 +11,7 @@ from .posterior import Mode, Posterior
 from .prior import Levels
 
 _BATCH = 64  # probes at once
-_MAX_PROBES = 4000
+_MAX_PROBES, _MAX_SUMMITS = 4000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +22,16 @@ class Scan:
     error: Floats
     reach: Floats
 
-    def peaks(self, significance: float, apart: float) -> Levels:
-        """The most significant probes, at least `apart` times their reach from each other."""
+    def summits(self, significance: float, apart: float) -> Levels:
+        """The best probe of each significant stretch, if it is `apart` times its reach from any better one."""
         score, energy = self.significance, self.probes["energy"]
-        summit = score >= np.maximum(np.r_[score[1:], 0], np.r_[0, score[:-1]])
+        stretch = np.cumsum(score < significance / 2)
         chosen: list[int] = []
-        for index in np.argsort(-score):
-            if score[index] < significance:
-                break
-            if summit[index] and (np.abs(energy[chosen] - energy[index]) > apart * self.reach[index]).all():
+        for index in np.argsort(-score)[: np.sum(score >= significance)]:
+            near = np.abs(energy[chosen] - energy[index]) <= apart * self.reach[index]
+            if not (near | (stretch[chosen] == stretch[index])).any():
                 chosen.append(index)
-        return self.probes[chosen]
+        return self.probes[chosen[:_MAX_SUMMITS]]
 
     @property
     def significance(self) -> Floats:

@@ -47,7 +47,7 @@ class Search:
         for _ in range(_MAX_PASSES):
             self._reweight(rescale=True)
             before = self._score(self.best)
-            ensemble = self._pass(scan(self.posterior, self.best).peaks(_POSSIBLE, 2), rng)
+            ensemble = self._pass(scan(self.posterior, self.best).summits(_POSSIBLE, 2), rng)
             if self._score(self.best) < before + _SETTLED:
                 break
         return ensemble
@@ -56,15 +56,43 @@ class Search:
         """Add every level that the data plainly demand, the strongest first. Returns the last scan."""
         for _ in range(_MAX_ROUNDS):
             survey = scan(self.posterior, self.best)
-            new = survey.peaks(max(_SURE, survey.significance.max() / 4), _APART)
-            if not len(new):
+            strongest, every = (
+                survey.summits(max(_SURE, z), _APART) for z in (survey.significance.max() / 4, 0)
+            )
+            if not (self._adopt(strongest) or (len(every) > len(strongest) and self._adopt(every))):
                 break
-            grown = self.posterior.climb(np.append(self.best.levels, new), self.best.nuisance)
-            if grown.cost > self.best.cost - _SURE**2 / 2:
-                break
-            self.best = grown
             self._reweight(rescale=False)
         return survey
+
+    def _adopt(self, births: Levels) -> bool:
+        """Adopt these levels if they help."""
+        if not len(births):
+            return False
+        levels = self.best.levels
+        for birth in births:
+            levels = np.append(levels, self._sized(levels, birth))
+        grown = self._settled(levels)
+        if helps := grown.cost < self.best.cost - _SURE**2 / 2:
+            self.best = grown
+        return helps
+
+    def _sized(self, levels: Levels, birth: np.void) -> np.void:
+        """The new level, or a broad one in its place if that fits better: the scan knows only narrow ones."""
+        trials = np.append(birth, moves.broadenings(self.prior, birth))
+        if len(trials) == 1:
+            return birth
+        ladders = (self.prior.ladder(np.append(levels, trial)) for trial in trials)
+        misfits = [self.posterior.problem.residuals(ladder, self.best.nuisance) for ladder in ladders]
+        return trials[np.square(misfits).sum(axis=1).argmin()]
+
+    def _settled(self, levels: Levels) -> Mode:
+        """Climb again while that helps: steps are scaled to the start, and a broad level starts narrow."""
+        mode = self.posterior.climb(levels, self.best.nuisance)
+        for _ in range(_MAX_ROUNDS):
+            before, mode = mode, self.posterior.climb(mode.levels, mode.nuisance)
+            if mode.cost > before.cost - _SURE:
+                break
+        return mode
 
     def _reweight(self, rescale: bool) -> None:
         levels, nuisance = self.best.levels, self.best.nuisance
@@ -130,7 +158,7 @@ class Search:
         levels, births = option.levels, self._placed(births)
         for birth in births[births["region"] == option.region]:
             if (np.abs(levels["energy"] - birth["energy"]) > self.prior.reach(levels)).all():
-                yield np.append(levels, birth)
+                yield np.append(levels, self._sized(self.best.levels, birth))
         for index in np.flatnonzero(option.errors[:, 1] < _CLEAR).tolist():
             yield from moves.splits(self.prior, levels, index)
 
