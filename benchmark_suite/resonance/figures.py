@@ -6,6 +6,7 @@ from itertools import cycle, pairwise
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from numpy.typing import NDArray
 
 from ..harness.study import Case
@@ -79,13 +80,21 @@ def plot_fit(
         _levels(levels, ladders, part, ["black"])
         for axes, kind in zip(measured, kinds, strict=True):
             _measurements(axes, kind, fits, part)
-            if row == 0:
-                _legend(axes)
         residuals.axhspan(-2, 2, color="0.92")
         for index, each in enumerate(first):
             shown = _inside(each.energy, part)
             residuals.plot(each.energy[shown], each.residual[shown], ".", color=f"C{index}", markersize=2)
         residuals.set(xlim=part, ylabel="Residual (σ)", xlabel="Energy (eV)" if row == rows - 1 else "")
+    entries = {
+        label: line
+        for axes in measured
+        for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    _as_text(
+        figure.legend(
+            entries.values(), entries, loc="outside upper center", ncols=6, fontsize=8, frameon=False
+        )
+    )
     return figure
 
 
@@ -172,7 +181,11 @@ def _levels(axes: Axes, ladders: Mapping[str, Ladder], window: Window, colors: S
 
 
 def _legend(axes: Axes) -> None:
-    for text in axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False).get_texts():
+    _as_text(axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False))
+
+
+def _as_text(legend: Legend) -> None:
+    for text in legend.get_texts():
         text.set_parse_math(False)
 
 

@@ -33,7 +33,10 @@ DIFFERENCES = (
     "errors about 370 times smaller. Compare those rows as ratios to start-from-true.",
     "Every refit of our ARIS runs to convergence, so a level that only patches an unfinished fit does not survive "
     "the threshold, and a true level too weak to lower χ² by that much is lost. The authors' ARIS ends with more "
-    "levels than the truth has. How many levels a feature bank keeps depends on how long its optimiser runs.",
+    "levels than the truth has.",
+    "A feature bank's errors and size depend on how far its optimiser goes. With a covariance evaluated at noisy data, "
+    "its spare levels can also follow Peelle's Pertinent Puzzle, which a diagonal covariance rules out. So the bank, "
+    "unlike ARIS, need not do worse when told only the diagonal.",
 )
 
 
