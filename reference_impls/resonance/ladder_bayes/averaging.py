@@ -44,7 +44,10 @@ def uncertainty(ensemble: Ensemble, best: Mode, marginals: list[Floats]) -> Leve
             exists[own[mine]] += probability
             agrees[own[mine]] += probability * (other["group"] == level["group"])
             squares[:, own[mine]] += probability * (_variances(other, option.errors[theirs]) + shifts**2)
-    return LevelUncertainty(*np.sqrt(squares / exists), np.minimum(exists, 1), np.minimum(agrees / exists, 1))
+    energy, neutron_width, capture_width = np.sqrt(squares / exists)
+    return LevelUncertainty(
+        energy, neutron_width, capture_width, exists.clip(max=1), (agrees / exists).clip(max=1)
+    )
 
 
 def _variances(levels: Levels, errors: Floats) -> Floats:

@@ -61,8 +61,8 @@ class Ensemble:
         """The probability of each option of each region."""
         choices, probabilities = self._particles(self._regress(), rng)
         return [
-            np.bincount(c, probabilities, len(region))
-            for c, region in zip(choices.T, self.options, strict=True)
+            probabilities @ (column[:, None] == np.arange(len(region)))
+            for column, region in zip(choices.T, self.options, strict=True)
         ]
 
     def representative(self, marginals: list[Floats]) -> Mode:

@@ -33,7 +33,7 @@ class Mode:
 
     @cached_property
     def covariance(self) -> Floats:
-        return np.linalg.inv(self.precision)
+        return np.asarray(np.linalg.inv(self.precision), float)
 
     @cached_property
     def errors(self) -> Floats:
@@ -132,9 +132,8 @@ class _Slope:
         order = np.argsort(levels["energy"])
         columns = np.concatenate([order, size + order, 2 * size + order, np.arange(3 * size, len(x))])
         jacobian, precision = jacobian[:, columns], precision[np.ix_(columns, columns)]
-        return Mode(
-            levels[order], x[3 * size :], residuals @ residuals, evidence, residuals, jacobian, precision
-        )
+        cost = float(residuals @ residuals)
+        return Mode(levels[order], x[3 * size :], cost, evidence, residuals, jacobian, precision)
 
     def _hidden_curvature(self, levels: Levels, information: Floats) -> Floats:
         """What confines the energies that Gauss-Newton cannot see.
