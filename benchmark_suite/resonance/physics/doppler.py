@@ -18,7 +18,9 @@ from .nuclide import Ladder, Nuclide
 from .reich_moore import RMatrix
 
 BOLTZMANN = 8.617333262e-5  # eV/K
+MAX_ENERGIES = 1_000_000
 _PIECE = 320  # nodes evaluated at once, which bounds memory and keeps far poles out of the sums
+_PIECE_POINTS = 20_000
 _COLD = 1e-9  # K; below this the lattice would be finer than floating-point numbers
 
 
@@ -37,6 +39,8 @@ def cross_sections(
     """Cross sections at laboratory energies (eV) in any order, to a relative `tolerance`. Temperature in K."""
     energy = checked("energy", energy, "positive")
     temperature = float(checked("temperature", temperature, "non-negative", ()))
+    if energy.size > MAX_ENERGIES:
+        raise InputError(f"energy can hold {MAX_ENERGIES:,} points, not {energy.size:,}")
     r_matrix, flat = RMatrix(nuclide, ladder), energy.ravel()
     if temperature > _COLD and flat.size:
         inverse, doppler = _sorted_doppler(nuclide, flat.tobytes(), temperature, tolerance)
@@ -76,6 +80,7 @@ class Doppler:
             half = int(reach / step) + 1
             centre = np.rint(part / step).astype(np.intp)
             cost = np.diff(centre, prepend=centre[:1]).clip(max=2 * half + 1).cumsum() // _PIECE
+            cost += np.arange(len(part)) // _PIECE_POINTS
             for start, stop in pairwise([*np.unique(cost, return_index=True)[1], len(part)]):
                 stencil = centre[start:stop] + np.arange(-half, half + 1)[:, None]
                 nodes, x = np.unique(stencil), part[start:stop]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -107,6 +107,17 @@ class Ladder:
     j: Floats
     neutron_width: Floats
     capture_width: Floats
+
+    if TYPE_CHECKING:  # the fields become arrays, but need not be given as such
+
+        def __init__(
+            self,
+            energy: ArrayLike,
+            l: ArrayLike,
+            j: ArrayLike,
+            neutron_width: ArrayLike,
+            capture_width: ArrayLike,
+        ) -> None: ...
 
     def __post_init__(self) -> None:
         check_columns(

@@ -22,7 +22,9 @@ Parameter = Literal["energy", "neutron_width", "capture_width"]
 PARAMETERS: tuple[Parameter, ...] = ("energy", "neutron_width", "capture_width")
 Complexes = NDArray[np.complex128]
 
-_SMALLEST_WIDTH = 1e-14  # eV; a pole needs some width to stand apart from its level
+_SMALLEST_WIDTH = (
+    1e-14  # eV; a pole needs some width to stand apart from its level, and a level from the real axis
+)
 _MAX_ITERATIONS = 60
 
 
@@ -39,8 +41,9 @@ class RMatrix:
         penetrability, log_slope, _ = nuclide.barrier(ladder.l, np.abs(ladder.energy))
         self.width = np.maximum(ladder.neutron_width, _SMALLEST_WIDTH)
         self.reduced = self.width / (2 * penetrability)
+        self._damping = np.maximum(ladder.capture_width, _SMALLEST_WIDTH**2)
         # Levels that coincide exactly would put a pole on a level, so part them by a rounding error.
-        self.level = ladder.energy * (1 + 1e-15 * np.arange(len(ladder))) - 0.5j * ladder.capture_width
+        self.level = ladder.energy * (1 + 1e-15 * np.arange(len(ladder))) - 0.5j * self._damping
         self._reduced_per_width = 0.5 / penetrability[:, None]
         self._reduced_per_energy = (-self.reduced * log_slope / ladder.energy)[:, None]
 
@@ -103,7 +106,7 @@ class RMatrix:
         # X = Q / (Q - R), with Q = 1/(iP). Capture also needs the continuation of X's conjugate.
         q = -1j / penetrability
         near = same / (gap - offset)
-        mirror = same / (gap + 1j * self.ladder.capture_width[:, None] - offset)
+        mirror = same / (gap + 1j * self._damping[:, None] - offset)
         near2, r_mirror = near * near, self.reduced @ mirror
         slope = -q * log_slope - self.reduced @ near2
         decay = np.exp(-1j * np.pi / step * root, where=root.imag < 0, out=np.zeros_like(root))

@@ -10,6 +10,8 @@ from .averaging import perturbed, uncertainty
 from .prior import LevelPrior
 from .search import Search
 
+MAX_LEVELS = 40  # expected in one fit, whose cost grows about as their cube
+
 
 def fit(
     data: ResonanceData,
@@ -27,6 +29,11 @@ def fit(
     """
     if effort < 1 or samples < 1 or not capture_error >= 0:
         raise ValueError("effort and samples must be at least 1, and capture_error at least 0")
+    levels = sum(np.ptp(data.level_range) / group.spacing for group in data.averages)
+    if levels > MAX_LEVELS:
+        raise ValueError(
+            f"the window spans {levels:.0f} mean spacings, and the limit is {MAX_LEVELS}: narrow it"
+        )
     problem = LeastSquares(
         replace(data, allowances=replace(data.allowances, reweight=True)), _tolerance(data)
     )

@@ -1,0 +1,121 @@
+"""Measured values against SAMMY and sampled delays, and derivatives against finite differences."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmark_suite.harness.errors import InputError
+from benchmark_suite.resonance import (
+    PARAMETERS,
+    Allowances,
+    ForwardModel,
+    GaussianResolution,
+    Ladder,
+    LeastSquares,
+    LithiumGlass,
+    Nuclide,
+    OrrResolution,
+    Setup,
+    cross_sections,
+)
+from benchmark_suite.resonance.files.par import read_par
+from benchmark_suite.resonance.physics.resolution import channel_widths, flight_energy, flight_time
+from benchmark_suite.resonance.studies import STUDIES, TANTALUM, rpi_instruments
+
+SETUPS = [instrument.setup for instrument in rpi_instruments()]
+LADDER = Ladder([205.0, 205.2, 214.0, 215.1, 224.0], 0, [3, 3, 4, 3, 4], [0.05, 0.1, 0.2, 0.01, 1e-4], 0.064)
+
+
+def test_transmission_matches_sammy(reference_data):
+    groups = [(0, 0.5), (1, 0.5), (1, 1.5), (2, 1.5), (2, 2.5)]
+    ladder = read_par(reference_data / "sammy" / "t006a.par", groups)
+    table = np.loadtxt(reference_data / "sammy" / "raa.plt", skiprows=1)
+    energy, expected = table[table[:, 0] < 137.06][:, [0, 3]].T
+    setup = Setup("Ni-60", "transmission", 1e3 * energy, 0.0744, GaussianResolution(78.203, 0.02, 10.0), 300)
+    (transmission,) = ForwardModel(Nuclide(59.927 / 1.008664916, 0, 6.0, l_max=2), [setup]).predict(ladder)
+    np.testing.assert_allclose(-np.log(transmission) / setup.thickness, expected, rtol=2e-3)
+
+
+def test_orr_resolution_matches_sampled_delays():
+    rng, size, path, log_energy = np.random.default_rng(0), 400_000, 100.0, np.log(214.0)
+    resolution = OrrResolution(path, burst=80, detector=LithiumGlass(), channel=200)
+    length, duration, decay = (
+        np.polyval(coefficients[::-1], log_energy)
+        for coefficients in (resolution.moderator, resolution.detector.duration, resolution.detector.decay)
+    )
+    prompt = rng.random(size) < 6 * duration / (6 * duration + 1 / decay)
+    delay = rng.uniform(0, 80, size) + rng.uniform(0, 200, size)
+    delay += flight_time(214.0, rng.gamma(5, length / 1e3, size))
+    delay += np.where(prompt, rng.uniform(0, duration, size), duration + rng.exponential(1 / decay, size))
+
+    setup = Setup("3 mm", "transmission", np.linspace(212.8, 214.8, 11), 0.017, resolution)
+    grid = np.linspace(210, 218, 4000)
+    sharp = np.exp(-setup.thickness * cross_sections(TANTALUM, LADDER, grid, setup.temperature).total)
+    true_times = flight_time(setup.energy, path)[:, None] - (delay - delay.mean())
+    expected = np.interp(flight_energy(true_times, path), grid, sharp).mean(axis=1)
+    np.testing.assert_allclose(ForwardModel(TANTALUM, [setup], 1e-5).predict(LADDER)[0], expected, atol=2e-4)
+
+
+def test_channel_widths_survive_a_change_of_width_and_a_gap():
+    widths = np.repeat([200.0, 100.0], [6, 10])
+    time = np.delete(5e5 - np.cumsum(widths) + widths / 2, 11)
+    assert channel_widths(flight_energy(time, 100.0), 100.0) == pytest.approx(np.delete(widths, 11))
+
+
+@pytest.mark.parametrize("tolerance", [1e-2, 1e-3, 1e-4])
+def test_the_model_meets_the_tolerance_asked(tolerance):
+    setups = [replace(setup, multiple_scattering=False) for setup in SETUPS]
+    exact, result = (np.hstack(ForwardModel(TANTALUM, setups, t).predict(LADDER)) for t in (1e-7, tolerance))
+    np.testing.assert_allclose(result, exact, atol=tolerance)
+
+
+def test_measurements_at_different_temperatures_do_not_affect_each_other():
+    setups = [SETUPS[0], replace(SETUPS[0], name="hot", temperature=900)]
+    together = ForwardModel(TANTALUM, setups).predict(LADDER)
+    np.testing.assert_allclose(together, [ForwardModel(TANTALUM, [s]).predict(LADDER)[0] for s in setups])
+    assert np.abs(together[0] - together[1]).max() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("nuclide", "ladder"),
+    [
+        (TANTALUM, LADDER),
+        # A radius this large makes the barriers of p and d waves matter.
+        (Nuclide(179.0, 3.5, 200.0, 2), Ladder([205, 210, 215, 215.2, -30], [0, 1, 2, 2, 0], 3, 0.05, 0.064)),
+    ],
+    ids=["s waves", "p, d and bound"],
+)
+def test_jacobian_matches_finite_differences(nuclide, ladder):
+    allowances = Allowances(scattering=0.5, normalisation=0.03, background=0.01, time_offset=50)
+    problem = LeastSquares(replace(STUDIES[0].case(0, 0).data, nuclide=nuclide, allowances=allowances))
+    nuisance = np.random.default_rng(0).normal(size=len(problem.nuisances))
+    start, split = (
+        np.concatenate([*(getattr(ladder, name) for name in PARAMETERS), nuisance]),
+        3 * len(ladder),
+    )
+
+    def residuals(x):
+        return problem.residuals(
+            replace(ladder, **dict(zip(PARAMETERS, x[:split].reshape(3, -1), strict=True))), x[split:]
+        )
+
+    value, jacobian = problem.linearise(ladder, nuisance, PARAMETERS)
+    np.testing.assert_allclose(value, residuals(start), atol=1e-3)
+    for index, (step, column) in enumerate(zip(1e-5 * np.eye(len(start)), jacobian.T, strict=True)):
+        expected = (residuals(start + step) - residuals(start - step)) / 2e-5
+        timing = index >= split and "time" in problem.nuisances[index - split]
+        np.testing.assert_allclose(column, expected, atol=(1e-2 if timing else 3e-4) * np.abs(expected).max())
+
+
+def test_a_time_offset_moves_the_points_in_time():
+    setup, path = SETUPS[1], SETUPS[1].resolution.flight_path
+    moved = replace(setup, energy=flight_energy(flight_time(setup.energy, path) - 120, path))
+    (jet,) = ForwardModel(TANTALUM, [setup], max_offset=120).jets(LADDER, offsets=np.array([120.0]))
+    np.testing.assert_allclose(jet[0], ForwardModel(TANTALUM, [moved]).predict(LADDER)[0], atol=2e-3)
+
+
+def test_a_range_too_wide_is_refused():
+    setup = Setup("wide", "transmission", np.array([1.0, 1e7]), 0.01, GaussianResolution(100))
+    with pytest.raises(InputError, match="narrower window"):
+        ForwardModel(TANTALUM, [setup]).predict(LADDER)
