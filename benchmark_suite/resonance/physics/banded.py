@@ -49,10 +49,15 @@ class Band:
             self._blocks.append((outputs, slice(low, high), slice(self._entries, self._entries + entries)))
             self._entries += entries
         self._places = places.ravel()
+        self._repeats = np.bincount(self._places).max() > 1
 
     def weighted(self, weights: Floats) -> Banded:
         """The map with these weights, shaped like `sources`."""
-        flat = np.bincount(self._places, weights.ravel(), self._entries).astype(weights.dtype, copy=False)
+        if self._repeats:
+            flat = np.bincount(self._places, weights.ravel(), self._entries).astype(weights.dtype)
+        else:
+            flat = np.zeros(self._entries, weights.dtype)
+            flat[self._places] = weights.ravel()
         blocks = [(o, i, flat[entries].reshape(-1, o.stop - o.start)) for o, i, entries in self._blocks]
         return Banded(self._size, weights.dtype, blocks)
 

@@ -60,9 +60,10 @@ class MultipleScattering:
         weight = edges[0] ** 2 - edges[1] ** 2
         weight = (weight / weight.sum(axis=0)).astype(precision)
         cosine = cosine[:, first:]
-        self._first, self._forward = first, cosine > 0
-        self._secant = (1 / np.maximum(np.abs(cosine), 1e-3)).astype(precision)
-        self._signed_secant = np.where(self._forward, -self._secant, self._secant)
+        self._first = first
+        self._forward, self._backward = np.array([cosine > 0, cosine <= 0], precision)
+        # Negative forwards, where a neutron that scatters deeper has less of the slab to cross.
+        self._secant = (np.where(cosine > 0, -1, 1) / np.maximum(np.abs(cosine), 1e-3)).astype(precision)
         # For escape, cosines are squares of Gauss's nodes: they crowd where paths are longest.
         nodes, weights = np.polynomial.legendre.leggauss(5)
         self._escape_secant = (4 / (nodes[:, None] + 1) ** 2).astype(precision)
@@ -80,20 +81,21 @@ class MultipleScattering:
         flux, flux_slope = _mean_flux(depth)
 
         # The mean over the depth x of exp(-depth x) exp(-path × the fraction of the slab yet to cross).
-        path = scattered[0][self._source] * self._signed_secant
+        path = scattered[0].take(self._source) * self._secant
         leaves, passes = np.exp(-np.abs(path)), np.exp(-depth)
-        front = np.where(self._forward, leaves, 1.0)
-        back = np.where(self._forward, passes, passes * leaves)
+        front, back = np.maximum(leaves, self._backward), passes * np.maximum(leaves, self._forward)
         rate = depth + path
-        level = np.abs(rate) < 1e-2
-        rate[level] = 1.0
+        level = np.flatnonzero(np.abs(rate) < 1e-2)  # where the quotients cancel, and a series serves
+        rate.flat[level] = 1.0
         escapes = (front - back) / rate
         by_depth = (back - escapes) / rate
-        if level.any():
-            escapes[level], by_depth[level] = (front + back)[level] / 2, -back[level] / 2
+        escapes.flat[level], by_depth.flat[level] = (
+            (front.take(level) + back.take(level)) / 2,
+            -back.take(level) / 2,
+        )
 
         collides = self._weight * (flux - escapes)
-        later = fate[0][self._source]
+        later = fate[0].take(self._source)
         captured = (collides * later).sum(axis=0)
         value = flux * capture[0] + scatter * captured
         if len(total) == 1:
@@ -101,7 +103,7 @@ class MultipleScattering:
         later *= self._weight * scatter
         local = flux_slope * capture[0] + captured + (later * (flux_slope - by_depth)).sum(axis=0)
         jet = _chain(value, (local, total), (flux - captured, capture))
-        by_path = np.where(self._forward, escapes + by_depth, -by_depth) * self._secant
+        by_path = (self._forward * escapes + by_depth) * -self._secant
         jet[1:] += self._band.weighted(later * by_path)(scattered[1:])
         jet[1:] += self._band.weighted(collides * scatter)(fate[1:])
         return jet
