@@ -143,8 +143,10 @@ def _beside_published(results: Sequence[Results]) -> Iterator[str | Table]:
     rows, apart = [], []
     for one in sorted(results, key=lambda one: (one.fitter, one.study)):
         theirs, errors = PUBLISHED[one.study][one.fitter], _pooled([one], "barrier_error")
-        # Their spread from curve to curve is not published, so ours stands in for it.
-        spread = errors.std(ddof=1) * np.sqrt(1 / CURVES + 1 / len(errors)) if len(errors) > 1 else np.nan
+        # Their spread from curve to curve is not published, so ours stands in for it, given enough curves.
+        spread = (
+            errors.std(ddof=1) * np.sqrt(1 / CURVES + 1 / len(errors)) if len(errors) >= CURVES else np.nan
+        )
         distance = (errors.mean() - theirs.barrier_error) / spread
         pairs = [(_mean([one], metric), f"{getattr(theirs, metric):.2f}") for metric in Published._fields]
         rows.append(
@@ -175,9 +177,10 @@ def _beside_published(results: Sequence[Results]) -> Iterator[str | Table]:
     )
     if any(one.fitter == "autobnn" for one in results):
         yield (
-            "Our autobnn samples the same network, with two differences. It takes the quoted errors, as the"
-            " paper's text does, where the authors' script learns one noise scale. And it integrates the"
-            " read-out weights out, so that its chains mix in far fewer steps."
+            "Our autobnn differs from the authors' in three ways, so its errors need not match theirs. It takes"
+            " the quoted errors, as the paper's text does, where their script learns one noise scale. It"
+            " integrates the read-out weights out, so that its chains mix in far fewer steps. And its prior on a"
+            " gate's width stops shrinking at steps of 0.5 MeV, which lowers the error at 0.25 MeV."
         )
 
 
