@@ -96,7 +96,7 @@ class _Hooks:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         if GATES in self.config.stash:
-            _gates(self.config).collector.prune(items)
+            _gates(self.config).collector.prune(self.config, items)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:

@@ -28,6 +28,6 @@ app.command()(exchange.score)
 def main() -> None:
     try:
         app()
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"fitgate: {error}", file=sys.stderr)
         sys.exit(2)

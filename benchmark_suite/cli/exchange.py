@@ -58,8 +58,8 @@ def score(
     results = exchange.score(chosen, seed, folder, name)
     words = option_words({"--name": name, "--seed": seed, "--baselines": baselines, "--data-dir": data_dir})
     command = shlex.join(["fitgate", "score", study, str(folder), *words, "--accept"])
-    judge = Judge(Baselines(baselines, ref), failures, accept_command=command)
-    judgement = judge.accept(chosen, results, chosen.tiers["ci"]) if accept else judge.gate(chosen, results)
+    judge = Judge(Baselines(baselines, ref), failures, accept_command=command, usual_cases=chosen.tiers["ci"])
+    judgement = judge.accept(chosen, results) if accept else judge.gate(chosen, results)
     if judgement.accept:
         scorefile.save(results, baselines)
     lines, failed = (

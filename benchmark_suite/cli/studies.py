@@ -49,6 +49,7 @@ def run(
     part = _parse_shard(shard) if shard else None
     if part and (save or json):
         raise BadParameter("a shard only fills the store: run again without --shard for --save or --json")
+    _check_resume(resume, save)
     spread = Spread(workers, scheduler)
     with Runner(Run(store, Limits(time_limit, memory_limit))) as runner:
         jobs = Selection(studies, tier, cases, seed, data_dir).jobs(runner, map(Fitter.of, fitters), reseed)
@@ -177,6 +178,7 @@ def tune(
     from ..report import tuning as pages
     from ..report.archive import Archive
 
+    _check_resume(resume, save)
     grid, spread, tuned = tuning.parse_grid(sweep), Spread(workers, scheduler), Fitter.of(fitter)
     with Runner(Run(store, Limits(time_limit))) as runner:
         selection = Selection(studies, tier, cases, seed, data_dir)
@@ -221,6 +223,11 @@ def report(
     with Runner(Run(store)) as runner:
         publish(folder, baselines, runner)
     print(f"Report: {folder / 'index.html'}")
+
+
+def _check_resume(resume: bool, save: Path | None) -> None:
+    if resume and not save:
+        raise BadParameter("--resume goes with --save; stored fits are always reused")
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

@@ -15,6 +15,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
 
+import psutil
+
 from .errors import InputError
 
 Value = TypeVar("Value")
@@ -60,9 +62,10 @@ class Child:
             start_new_session=True,
         )
         theirs.close()
-        # However this process ends, SIGKILL too, the guard's input closes and it ends the child's group.
+        # However this process ends, SIGKILL too, the guard's input closes and it ends the child.
+        guard = f"import sys; sys.stdin.read(); from {__name__} import end_family; end_family({self._process.pid})"
         self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"', str(self._process.pid)],
+            [sys.executable, "-P", "-c", guard],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -105,11 +108,9 @@ class Child:
     def close(self) -> None:
         if self._connection.closed:
             return
-        for process in self._family()[1:]:  # these may have left the group
-            with suppress(OSError):
-                os.killpg(os.getpgid(process.pid), signal.SIGKILL)
+        end_family(self._process.pid)
+        self._guard.kill()
         self._guard.communicate()
-        self._process.kill()
         self._process.wait()
         self._printed.close()
         self._connection.close()
@@ -134,25 +135,41 @@ class Child:
                 raise Failure("timeout", f"ran past the time limit of {seconds:g} s", self._output)
             if now - checked > POLL_S and memory_gb < float("inf"):
                 checked = now
-                if self._resident_bytes() > memory_gb * 1e9:
+                if _resident_bytes(self._process.pid) > memory_gb * 1e9:
                     raise Failure(
                         "memory", f"used more than the memory limit of {memory_gb:g} GB", self._output
                     )
 
-    def _family(self) -> list[Any]:
-        import psutil
 
-        with suppress(psutil.Error):
-            child = psutil.Process(self._process.pid)
-            return [child, *child.children(recursive=True)]
-        return []
+def end_family(leader: int) -> None:
+    """The leader goes first, or it might take what a killed program leaves for a result."""
+    groups = [leader]
+    for process in _family(leader):
+        with suppress(OSError):
+            groups.append(os.getpgid(process.pid))
+    for group in dict.fromkeys(groups):
+        with suppress(OSError):
+            os.killpg(group, signal.SIGKILL)
 
-    def _resident_bytes(self) -> int:
-        total = 0
-        for process in self._family():
-            with suppress(Exception):  # it has just ended
-                total += process.memory_info().rss
-        return total
+
+def _family(leader: int) -> list[psutil.Process]:
+    """A session's leader, its descendants, and the orphans that are left in their sessions."""
+    sessions, family = {leader}, []
+    with suppress(psutil.Error):
+        sessions |= {process.pid for process in psutil.Process(leader).children(recursive=True)}
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) in sessions:
+                family.append(psutil.Process(pid))
+    return family
+
+
+def _resident_bytes(leader: int) -> int:
+    total = 0
+    for process in _family(leader):
+        with suppress(psutil.Error):  # it has just ended
+            total += process.memory_info().rss
+    return total
 
 
 def _describe_exit(code: int) -> str:

@@ -6,11 +6,14 @@ module search path (so that a store can move between machines), or an absolute p
 
 import hashlib
 import os
+import re
 import shutil
 import sys
 import sysconfig
+import threading
 import time
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -21,14 +24,20 @@ from .child import search_path
 
 LIBRARY = "library:"
 FILE_CLOCK_LAG_NS = 10_000_000  # file times come from a clock that ticks at 100 Hz or faster
-SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/")
+PROGRAMS, LISTINGS = {"subprocess.Popen", "os.system"}, {"os.listdir", "os.scandir"}
+EVENTS = {"open", "import", "ctypes.dlopen", *PROGRAMS, *LISTINGS}
+SYSTEM = ("/proc/", "/sys/", "/etc/")
 
 
 def current_digest(name: str) -> str:
-    """The digest that a dependency has now; empty if it is gone."""
+    """The digest that a dependency has now: of a folder, its listing. Empty if it is gone."""
     if name.startswith(LIBRARY):
         return _libraries().get(name.removeprefix(LIBRARY), ("", ""))[1]
     path = _locate(name)
+    if path and path.is_dir():
+        return hashlib.sha256(
+            repr(sorted({p.name for p in path.iterdir()} - {"__pycache__"})).encode()
+        ).hexdigest()[:20]
     return file_digest(path) if path else ""
 
 
@@ -43,15 +52,19 @@ def file_digest(path: Path) -> str:
 
 
 class Watch:
-    """Notes every dependency of this process from now on. Files of `package` count one by one, wherever it is."""
+    """Notes this process's dependencies from now on. Files of `package` count singly, wherever it is."""
 
     def __init__(self, package: str) -> None:
         self._package = package
-        self._known: set[str] = set()
-        self._fresh: set[str] = set()
-        self.begin()
         self._found = {LIBRARY + "numpy": current_digest(LIBRARY + "numpy")}
+        self._settled: set[str] = set()  # paths that need no second look
+        self._inputs: dict[
+            str, tuple[str, int]
+        ] = {}  # by path: the name, and the time of change at first sight
+        self._rewritten: set[str] = set()  # inputs that changed during the previous fit
         self._stdlib = sysconfig.get_path("stdlib") + os.sep
+        self._looking = threading.local()
+        self.begin()
         sys.addaudithook(self._note)
         cached_code = SourceFileLoader.get_code
 
@@ -65,24 +78,41 @@ class Watch:
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
     def begin(self) -> None:
-        """A file that changes after this moment is the fitter's output, not its input."""
-        self._since = time.time_ns() - FILE_CLOCK_LAG_NS
+        """A fit starts."""
+        self._since, self._ran_program = time.time_ns() - FILE_CLOCK_LAG_NS, False
 
     def dependencies(self) -> dict[str, str]:
-        while self._fresh:
-            path = self._fresh.pop()
-            if path not in self._known and Path(path).is_file():
-                if not self._since <= Path(path).stat().st_mtime_ns <= time.time_ns():
-                    self._depend(path)
-                self._known.add(path)
-        return dict(self._found)
+        """All so far. An input that has changed matches no digest, unless fit after fit rewrites it."""
+        found, rewritten = dict(self._found), set()
+        for path, (name, first) in list(self._inputs.items()):
+            if (now := _changed_at(path)) != first:
+                found[name] = self._found[name] = "changed while in use"
+            if now >= self._since:
+                rewritten.add(path)
+            if not now and first >= self._since:  # a temporary file
+                del found[name], self._found[name], self._inputs[path]
+            elif now != first and path in rewritten & self._rewritten:
+                del found[name]
+        self._rewritten = rewritten
+        return found
 
-    def _depend(self, path: str) -> None:
-        self._known.add(path)
+    def _depend(self, path: str) -> str | None:
+        """Returns the dependency's name, if it is a file of the user's."""
+        self._settled.add(path)
         library = self._library_of(path)
-        if library != "" and not path.startswith(SYSTEM):
-            name = LIBRARY + library if library else _name(Path(path))
-            self._found.setdefault(name, current_digest(name))
+        if library == "" or path.startswith(SYSTEM):
+            return None
+        name = LIBRARY + library if library else _name(Path(path))
+        if name not in self._found:
+            self._found[name] = current_digest(name)
+        return None if library else name
+
+    def _read(self, path: str) -> None:
+        changed = _changed_at(path)
+        if self._ran_program and changed >= self._since:  # the program's output
+            return
+        if name := self._depend(path):
+            self._inputs[path] = name, changed
 
     def _library_of(self, path: str) -> str | None:
         """The installed package that holds a file: empty for the standard library, None for the user's own."""
@@ -96,35 +126,57 @@ class Watch:
         return "" if path.startswith(self._stdlib) else None
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        paths: list[Any]
-        if event == "open":
-            paths = [arguments[0]]
-        elif event == "import":
-            paths = [arguments[1]]  # set for extension modules
-        elif event == "ctypes.dlopen":
-            paths = [arguments[0]]
-        elif event in ("subprocess.Popen", "os.system"):
-            paths = _command_files(
-                *(arguments[1:3] if event == "subprocess.Popen" else ([arguments[0]], None))
-            )
-        else:
+        if event not in EVENTS or getattr(self._looking, "now", False):
             return
-        writing = event == "open" and arguments[2] & (os.O_TRUNC | os.O_WRONLY | os.O_EXCL)
-        for path in paths:
-            if isinstance(path, str | bytes | os.PathLike):
-                (self._known if writing else self._fresh).add(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
+        self._looking.now = True  # taking a digest opens files too
+        try:
+            for path in _paths(event, arguments):
+                if event == "open" and arguments[2] & (os.O_TRUNC | os.O_WRONLY | os.O_EXCL):
+                    self._settled.add(path)
+                elif path not in self._settled:
+                    with suppress(OSError):
+                        if Path(path).is_dir() if event in LISTINGS else Path(path).is_file():
+                            self._read(path)
+            self._ran_program |= event in PROGRAMS
+        finally:
+            self._looking.now = False
+
+
+def _paths(event: str, arguments: tuple[Any, ...]) -> list[str]:
+    """The absolute paths that an audit event names."""
+    if event in PROGRAMS:
+        named = _command_files(*(arguments[1:3] if event == "subprocess.Popen" else ([arguments[0]], None)))
+    else:
+        named = [arguments[1] if event == "import" else arguments[0]]  # an extension module has a file here
+    paths = [os.path.abspath(os.fsdecode(p)) for p in named if isinstance(p, str | bytes | os.PathLike)]  # noqa: PTH100
+    if event not in LISTINGS:
+        return paths
+    # Imports list every folder that they search, and the working directory fills with reports.
+    importing = sys._getframe(2).f_code.co_filename.startswith("<frozen importlib")
+    return [] if importing else [path for path in paths if path not in search_path()]
+
+
+def _changed_at(path: str) -> int:
+    """In ns; zero if the path is gone."""
+    try:
+        return Path(path).stat().st_ctime_ns
+    except OSError:
+        return 0
 
 
 def _command_files(command: Any, folder: Any) -> list[str]:
     """Each word of a command line as a file and as a program, since either may be meant."""
     arguments = [os.fsdecode(argument) for argument in command]
-    words = {*arguments, *(word.strip("'\"") for argument in arguments for word in argument.split())}
+    words = {
+        *arguments,
+        *(word for argument in arguments for word in re.findall(r"""[^\s'"=<>;|&]+""", argument)),
+    }
     programs = filter(None, map(shutil.which, words))
     return [*programs, *(os.path.join(os.fsdecode(folder or ""), word) for word in words)]  # noqa: PTH118
 
 
 def _locate(name: str) -> Path | None:
-    return next((path for folder in search_path() if (path := Path(folder, name)).is_file()), None)
+    return next((path for folder in search_path() if (path := Path(folder, name)).exists()), None)
 
 
 def _name(path: Path) -> str:

@@ -34,12 +34,16 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Judge:
-    """`accept_command` is how this run's user would create a baseline."""
+    """`accept_command` is how this run's user would create a baseline.
+
+    `usual_cases` is the size of an ordinary run: from there limits hold strictly, and no baseline is cut below it.
+    """
 
     baselines: Baselines = field(default_factory=Baselines)
     failure_budget: int = 0
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     accept_command: str = "pytest --gate-accept"
+    usual_cases: int = 1
 
     def gate(self, study: Study, results: Results, refit: Refit | None = None) -> Judgement:
         """Results against their baseline."""
@@ -63,12 +67,10 @@ class Judge:
         change = format_ratio(error_change(old, new, rules.metrics[0]))
         return Judgement(Verdict(new.study, new.fitter, findings, change), new)
 
-    def accept(self, study: Study, results: Results, least_cases: int) -> Judgement:
-        """Decide whether results may become the baseline, and say what that moves. Nothing is written.
-
-        A baseline is not cut below `least_cases`, the number that an ordinary run needs.
-        """
+    def accept(self, study: Study, results: Results) -> Judgement:
+        """Decide whether results may become the baseline, and say what that moves. Nothing is written."""
         rules, size = self._rules(study), len(results.outcomes)
+        partial = f"not accepted from a partial run: {size} cases, where the gate needs {self.usual_cases}"
 
         def decision(state: str, *texts: str, change: str = "") -> Judgement:
             findings = [Finding(state, text) for text in texts]
@@ -83,9 +85,12 @@ class Judge:
             )
         try:
             old = self.baselines.load(results)
+        except NoBaseline:
+            return decision("accepted", f"a new baseline of {size} cases")
         except InputError as error:
-            replaced = "" if isinstance(error, NoBaseline) else f", in place of one that was refused: {error}"
-            return decision("accepted", f"a new baseline of {size} cases{replaced}")
+            if size < self.usual_cases:
+                return decision("fail", str(error), f"{partial}; or delete the file")
+            return decision("accepted", f"a new baseline of {size} cases, in place of this: {error}")
         try:
             check_same_cases(old, replace(results, outcomes=results.outcomes[: len(old.outcomes)]))
         except InputError as error:
@@ -99,16 +104,16 @@ class Judge:
             change = format_ratio(error_change(old, results, rules.metrics[0]))
         if not moved and size <= len(old.outcomes):
             return decision("pass", "nothing moved", change=change)
-        if size < min(len(old.outcomes), least_cases):
-            return decision(
-                "fail", f"not accepted from a partial run: {size} cases, where the gate needs {least_cases}"
-            )
+        if size < min(len(old.outcomes), self.usual_cases):
+            return decision("fail", partial)
         resized = [f"{size} cases, where it had {len(old.outcomes)}"] if size != len(old.outcomes) else []
         return decision("accepted", *moved, *resized, change=change)
 
     def _rules(self, study: Study) -> Rules:
         family = len(registry.domain(study.domain).studies)
-        return Rules(registry.metrics(study.domain), family, self.failure_budget, self.limits)
+        return Rules(
+            registry.metrics(study.domain), family, self.failure_budget, self.limits, self.usual_cases
+        )
 
 
 def refitter(runner: Runner, job: Job) -> Refit | None:

@@ -55,6 +55,8 @@ def load(target: str) -> Description:
     global _loaded
     watch = Watch(package=target.partition(":")[0].partition(".")[0])
     function = _resolve(target)
+    if not callable(function):
+        raise InputError(f"{target} is not a function")
     declaration = getattr(function, "declaration", Declaration())
     _loaded = _Loaded(function, declaration, watch, watch.dependencies())
     code = declaration.version or (sorted(_loaded.at_import.items()), platform.python_version_tuple()[:2])
@@ -90,9 +92,8 @@ def fit(data: Any, rng: np.random.Generator, settings: Mapping[str, Any], many: 
     if codec.digest(data) != before:
         raise Failure("mutated", "changed the data that it was given")
     found = {} if _loaded.declaration.version else _loaded.watch.dependencies()
-    return Fit(
-        estimates, cpu_s, {name: found[name] for name in sorted(found.keys() - _loaded.at_import.keys())}
-    )
+    late = {name: digest for name, digest in found.items() if _loaded.at_import.get(name) != digest}
+    return Fit(estimates, cpu_s, late)
 
 
 def _resolve(target: str) -> Callable[..., Any]:

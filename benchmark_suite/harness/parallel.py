@@ -79,9 +79,7 @@ class Selection:
         datasets = {cases.study.name: cases for cases in self.datasets()}
         jobs = []
         for fitter in fitters:
-            suited = runner.suited(fitter, [cases.study for cases in datasets.values()])
-            if not suited:
-                raise InputError(f"{fitter} is for another domain than {', '.join(self.patterns)}")
+            suited = runner.suited(fitter, [cases.study for cases in datasets.values()], required=True)
             jobs += [Job(datasets[study.name], fitter, reseed) for study in suited]
         return jobs
 

@@ -83,8 +83,8 @@ class Runner:
     def describe(self, fitter: Fitter) -> Description:
         return self.sandbox(fitter).description
 
-    def suited(self, fitter: Fitter, studies: Sequence[Study]) -> list[Study]:
-        """Those of the studies that are in the fitter's domain."""
+    def suited(self, fitter: Fitter, studies: Sequence[Study], required: bool) -> list[Study]:
+        """Those of the studies that are in the fitter's domain. If `required`, there must be one."""
         domains = {study.domain for study in studies}
         if fitter.domain is None and len(domains) <= 1:
             return list(studies)
@@ -94,6 +94,8 @@ class Runner:
                 f"{fitter} could be for {' or '.join(sorted(domains))}: select the studies of one domain,"
                 " or annotate the fitter's first argument with its data type"
             )
+        if required and domain not in domains:
+            raise InputError(f"{fitter} is for another domain than {' or '.join(sorted(domains))}")
         return [study for study in studies if study.domain == domain]
 
     def shelves(self, job: Job) -> list[Shelf]:
@@ -191,9 +193,15 @@ class Runner:
                     break
             else:
                 return
-            affordable = chance.random() * record.outcome.cpu_s < SPOT_CHECK_BUDGET_S
-            if not affordable or _same(record.outcome, self.fit(job, index)[0][0].outcome):
+            if chance.random() * record.outcome.cpu_s > SPOT_CHECK_BUDGET_S:
                 return
+            again, output = self.fit(job, index)[0]
+        if _same(record.outcome, again.outcome):
+            return
+        if not again.outcome.ok:  # it may be a passing fault, which fails this run but condemns no other fit
+            shelves[0].set_aside(index)
+            shelves[0].put(index, again, output)
+            return
         warnings.warn(
             f"{job.fitter} no longer gives its stored result on case {index} of {job.cases.study.name}, so all"
             " cases are refitted. It depends on something undeclared, or draws random numbers other than rng's.",

@@ -142,14 +142,13 @@ class Choice:
 
 def parse_grid(sweeps: Sequence[str]) -> Grid:
     """From `name=1,2,5` for each hyperparameter."""
-    grid = {}
+    grid: dict[str, list[Any]] = {}
     for sweep in sweeps:
         name, _, values = (part.strip() for part in sweep.partition("="))
         if not name.isidentifier() or not values or name in grid:
             raise InputError(f"give each hyperparameter one sweep, as in step=1,2,3, not {sweep!r}")
-        grid[name] = list(
-            dict.fromkeys(_literal(value.strip()) for value in values.split(",") if value.strip())
-        )
+        texts = dict.fromkeys(value.strip() for value in values.split(","))
+        grid[name] = [_literal(text) for text in texts if text]
     if not 1 <= (size := prod(map(len, grid.values()))) <= MAX_SETTINGS:
         raise InputError(f"a sweep holds between 1 and {MAX_SETTINGS:,} settings, not {size:,}")
     return grid

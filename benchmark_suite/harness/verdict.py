@@ -77,6 +77,7 @@ class Rules:
     studies: int
     failure_budget: int = 0
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    usual_cases: int = 1
 
     @property
     def alpha(self) -> float:
@@ -133,7 +134,7 @@ def new_failures(new: Results, known: Sequence[int], budget: int) -> Finding:
 
 
 def thresholds(new: Results, rules: Rules) -> Iterator[Finding]:
-    """Absolute limits on means. With few cases, a mean must be outside beyond doubt."""
+    """Absolute limits on means. With fewer cases than usual, a mean must be outside beyond doubt."""
     for name, (low, high) in rules.limits.items():
         values = new.values(name)
         (cases,) = np.nonzero(np.isfinite(values))
@@ -142,7 +143,8 @@ def thresholds(new: Results, rules: Rules) -> Iterator[Finding]:
         elif not low <= (mean := values[cases].mean()) <= high:
             excess = values[cases] - high if mean > high else low - values[cases]
             change = mean_change(excess)
-            state = "fail" if change.effect > change.reach(rules.alpha) else "inconclusive"
+            sure = len(values) >= rules.usual_cases or change.effect > change.reach(rules.alpha)
+            state = "fail" if sure else "inconclusive"
             text = (
                 f"mean {name} is {mean:.3g} ± {change.error:.2g}, outside its limits of {low:g} to {high:g}"
             )

@@ -24,18 +24,21 @@ class Archive:
         self.folder, self._runner = folder, runner
 
     def run(self, jobs: Sequence[Job], spread: Spread, resume: bool) -> Iterator[Results]:
-        """Save each job's scores as it finishes. With `resume`, scores that are here are not redone."""
+        """Save each job's scores as it finishes. With `resume`, whole scores that are here are not redone."""
         for job in jobs:
             path = self.folder / scorefile.relative_path(
                 job.cases.study.name, str(job.fitter), job.cases.seed
             )
             saved = scorefile.load(path) if path.exists() else None
-            if saved and resume and len(saved.outcomes) >= len(job.cases):
+            if saved and resume and not saved.failed and len(saved.outcomes) >= len(job.cases):
                 yield saved
                 continue
             if saved and len(saved.outcomes) > len(job.cases):
                 raise InputError(f"{path} holds more cases than this run; delete it to replace it")
             (results,) = collect(self._runner, [job], spread)
+            if saved and len(results.failed) > len(saved.failed):
+                yield results  # to be reported, but not in place of scores with fewer failures
+                continue
             fitted = (i for i, outcome in enumerate(results.outcomes) if outcome.ok)
             fits = ((job.case(i), self._runner.answer(job, i)[1]) for i in fitted)
             overall = {} if results.failed else registry.domain(results.domain).summarise(fits)
@@ -49,7 +52,11 @@ class Archive:
         path = Curve.path(self.folder, job.cases.study.name, str(job.fitter), job.cases.seed)
         if resume and path.exists():
             saved = Curve.load(path)
-            if saved.cases >= len(job.cases) and saved.settings == settings_of(grid):
+            if (
+                saved.cases >= len(job.cases)
+                and not any(saved.failed)
+                and saved.settings == settings_of(grid)
+            ):
                 return saved
         curve = sweep(self._runner, job, grid, spread)
         list(self.run([job], spread, resume=False))

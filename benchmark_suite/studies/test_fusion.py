@@ -5,8 +5,8 @@ import pytest
 from benchmark_suite.harness.study import Cases
 from benchmark_suite.testing.gates import Gate
 
-# A single study may stray further from nominal than its family, which the tests of the published scores hold.
-HONEST = {"coverage_68": (0.5, 0.85), "coverage_95": (0.85, 1.0)}
+# Wide enough for a few cases of any seed. The tests of the published scores hold the narrow ranges.
+HONEST = {"coverage_68": (0.45, 0.9), "coverage_95": (0.8, 1.0)}
 FEWER = {"ci": 12}
 
 

@@ -5,7 +5,8 @@ import pytest
 from benchmark_suite.harness.study import Cases
 from benchmark_suite.testing.gates import Gate
 
-HONEST = {"coverage_68": (0.6, 0.8), "coverage_95": (0.9, 0.99)}
+# Wide enough for a few cases of any seed. The tests of the published scores hold the narrow ranges.
+HONEST = {"coverage_68": (0.5, 0.9), "coverage_95": (0.85, 1.0)}
 FEWER = {"ci": 8}
 MAIN = ("resonance/1.1-A", "resonance/2.1-C")
 OTHERS = ("resonance/1.1-B", "resonance/1.[23]-A", "resonance/2.1-D", "resonance/2.2-C", "resonance/ppp")

@@ -16,11 +16,11 @@ from ..harness.study import Cases, Study
 
 @dataclass(frozen=True)
 class GateSpec:
-    """One test. `named` tells a marker's own fitter from one that it took from --gate-fitter."""
+    """One test. A `catch_all` comes from `gate("*")`, and yields to any other test of its study and fitter."""
 
     cases: Cases
     fitter: Fitter
-    named: bool
+    catch_all: bool
     usual_size: int
     limits: Mapping[str, tuple[float, float]]
 
@@ -41,8 +41,8 @@ class Collector:
         for fitter in self._fitters:
             if fitter.domain is None:
                 runner.describe(fitter)
-            if not runner.suited(fitter, self._studies or registry.studies([f"{fitter.domain or '*'}/*"])):
-                raise InputError(f"{fitter} is for another domain than {', '.join(options.gate_study)}")
+            if self._studies:
+                runner.suited(fitter, self._studies, required=True)
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         markers = list(metafunc.definition.iter_markers("gate"))[::-1]
@@ -56,15 +56,16 @@ class Collector:
             raise pytest.Collector.CollectError(f"{metafunc.definition.name}: {error}") from None
         metafunc.parametrize("gate_spec", specs or [None], ids=lambda spec: spec.id if spec else "none")
 
-    def prune(self, items: list[pytest.Item]) -> None:
-        """Drop tests for which nothing was selected, and catch-all ones where a marker names the fitter."""
-        named = {spec.id for item in items if (spec := spec_of(item)) and spec.named}
+    def prune(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        """Deselect tests that the options leave no study or fitter, and catch-alls that another test covers."""
+        covered = {spec.id for item in items if (spec := spec_of(item)) and not spec.catch_all}
 
         def wanted(item: pytest.Item) -> bool:
             if spec := spec_of(item):
-                return spec.named or spec.id not in named
+                return not (spec.catch_all and spec.id in covered)
             return "gate_spec" not in getattr(item, "fixturenames", ())
 
+        config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
         items[:] = filter(wanted, items)
 
     def _expand(
@@ -73,20 +74,23 @@ class Collector:
         fitter: str | Callable[..., Any] | None = None,
         tiers: Mapping[str, int] | None = None,
         limits: Mapping[str, tuple[float, float]] | None = None,
+        **unknown: Any,
     ) -> Iterator[GateSpec]:
         """The arguments are the marker's. `tiers` replaces the studies' case counts; 0 leaves a tier out."""
-        if not patterns:
-            raise InputError("a gate marker needs at least one study")
+        if unknown or not patterns:
+            raise InputError('the marker is written gate("STUDY", ..., fitter=..., tiers=..., limits=...)')
         fitters = self._fitters if fitter is None else [Fitter.of(fitter)]
+        required = fitter is not None and not self._studies
         for chosen in fitters:
             if self._fitters and chosen not in self._fitters:
                 continue
-            for study in self._runner.suited(chosen, self._matching(patterns)):
+            for study in self._runner.suited(chosen, self._matching(patterns), required):
                 sizes = {**study.tiers, **(tiers or {})}
                 if size := sizes[self._options.gate_tier]:
                     size = size if self._options.gate_cases is None else self._options.gate_cases
                     cases = Cases(study, self._options.gate_seed, size)
-                    yield GateSpec(cases, chosen, fitter is not None, sizes["ci"], limits or {})
+                    catch_all = fitter is None and patterns == ("*",)
+                    yield GateSpec(cases, chosen, catch_all, sizes["ci"], limits or {})
 
     def _matching(self, patterns: tuple[str, ...]) -> list[Study]:
         if not self._studies:

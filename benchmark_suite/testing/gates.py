@@ -52,10 +52,12 @@ class Gates:
         options, study = self.options, job.cases.study
         shipped = options.gate_baselines is None and not options.gate_accept
         baselines = Baselines(options.gate_baselines or DEFAULT_FOLDER, options.gate_ref, shipped)
-        judge = Judge(baselines, options.gate_failures, spec.limits, self._accept_command(item, job))
+        judge = Judge(
+            baselines, options.gate_failures, spec.limits, self._accept_command(item, job), spec.usual_size
+        )
         results = self.results(job)
         if options.gate_accept:
-            judgement = judge.accept(study, results, spec.usual_size)
+            judgement = judge.accept(study, results)
         elif self.rival:
             rival = self.results(replace(job, fitter=self.rival))
             judgement = judge.head_to_head(study, rival, results, refitter(self.runner, job))
@@ -132,8 +134,9 @@ class Gate:
 
     def assert_no_regression(self, dataset: Cases) -> None:
         """Fit what the store lacks, and fail if the scores are worse than the baseline's."""
+        job = self._job(dataset)
         try:
-            judgement = self._gates.judge(self._spec, self._job(dataset), self._item)
+            judgement = self._gates.judge(self._spec, job, self._item)
         except InputError as error:
             judgement = failed(self._spec, str(error))
         self._gates.note(self._item, dataset, judgement)
@@ -142,6 +145,8 @@ class Gate:
             pytest.fail(str(judgement.verdict), pytrace=False)
 
     def _job(self, dataset: Cases) -> Job:
+        if not isinstance(dataset, Cases):
+            raise TypeError("a gate takes the whole `dataset` fixture; the marker's `tiers` sets its size")
         return Job(dataset, self._spec.fitter, self._gates.options.gate_reseed)
 
 

@@ -80,6 +80,8 @@ def test_accepting_says_what_moved_and_refuses_partial_and_failed_runs(project):
         r"30 of 30 cases moved; means: miss 0\.02\d+ → 0\.\d+", project.gate("--gate-accept", cases=30)
     )
     assert baseline.read_text() != before
+    baseline.write_text(f"<<<<<<< HEAD\n{before}")
+    assert "partial run" in project.gate("--gate-accept", cases=4, status=1)
 
 
 def test_nothing_is_accepted_from_an_interrupted_run(project):
@@ -177,7 +179,7 @@ def test_the_annotation_selects_a_fitters_domain(project):
         "pytest", "--pyargs", "benchmark_suite", "--gate-fitter", "mine:fit", "--co", "-q"
     )
     assert re.findall(r"\[(.*)-mine:fit\]", listed) == ["toy/quiet", "toy/loud", "toy/loud-b"]
-    assert "3 tests collected" in listed
+    assert re.search(r"\b3/\d+ tests collected", listed)
 
 
 @pytest.mark.parametrize(
@@ -226,3 +228,14 @@ def test_a_report_does_not_overwrite_the_users_files(project):
     readme = project.write("README.md", "mine")
     assert "would be overwritten" in project.gate("--gate-accept", "--gate-report", ".", status=3)
     assert readme.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("marker", "message"),
+    [('fitter="gp"', "gp is for another domain than toy"), ('fiter="gp"', "is written gate(")],
+)
+def test_a_mistaken_marker_is_an_error_and_not_a_missing_gate(project, marker, message):
+    project.write(
+        "test_mine.py", f'import pytest\n@pytest.mark.gate("toy/quiet", {marker})\ndef test_it(gate): ...'
+    )
+    assert message in project.command("pytest", status=2)

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 
 import psutil
 import pytest
@@ -29,8 +30,9 @@ def test_a_second_run_refits_one_case_and_a_longer_one_only_the_new(project):
         ("offset.txt", "0", "", "float(open('offset.txt').read())"),
         ("tool", "#!/bin/sh\necho 0", "import subprocess", "float(subprocess.check_output(['./tool']))"),
         ("job.sh", "echo 0", "", "float(os.popen('sh job.sh').read())"),
+        ("cfg", "0", "", "float(os.popen('dd if=cfg status=none').read())"),
     ],
-    ids=["helper", "late import", "data file", "executable", "script"],
+    ids=["helper", "late import", "data file", "executable", "script", "option"],
 )
 def test_editing_whatever_a_fitter_used_causes_a_refit(project, file, text, top, offset):
     project.fitter(f"value = value + {offset}", top)
@@ -61,11 +63,58 @@ def test_a_declared_version_stands_for_the_code_but_not_for_declared_files(proje
 
 
 def test_a_fitters_own_scratch_files_are_no_dependency(project):
-    project.fitter("os.system(f'echo {value[0]} > scratch.txt'); open('scratch.txt').read()")
+    project.write("job.sh", "echo $1 > scratch.txt")
+    project.fitter("os.system(f'sh job.sh {value[0]}'); open('scratch.txt').read()")
     project.run()
     project.calls()
     project.run()
     assert len(project.calls()) == 1
+
+
+def test_a_scratch_file_that_a_command_names_costs_one_refit(project):
+    project.write("scratch.txt", "left over")
+    project.fitter("time.sleep(0.03); os.system(f'echo {value[0]} | tee scratch.txt')")
+    project.run()
+    project.calls()
+    project.run()
+    assert len(project.calls()) == 1 + 1
+
+
+def test_an_input_that_is_edited_during_a_fit_is_not_trusted(project):
+    project.write("offset.txt", "0")
+    project.fitter(
+        "value = value + float(open('offset.txt').read())\nwhile not os.path.exists('go'): time.sleep(0.01)"
+    )
+    run = project.start("fitgate", "run", "toy/quiet", "--fitter", "mine:fit", "--cases", 1)
+    project.wait_for((project.folder / "calls").exists)
+    time.sleep(0.3)
+    project.write("offset.txt", "1")
+    project.write("go", "")
+    run.communicate()
+    assert miss(project.run(cases=1)) > 0.9
+    assert "no longer gives its stored result" not in project.output
+
+
+def test_a_new_file_in_a_listed_folder_causes_a_refit(project):
+    project.write("tables/a.txt", "")
+    project.fitter("value = value + len(glob.glob('tables/*.txt'))", "import glob")
+    project.run()
+    project.write("tables/b.txt", "")
+    assert miss(project.run()) > 1.9
+    assert "no longer gives its stored result" not in project.output
+
+
+def test_a_passing_fault_fails_the_run_but_costs_no_other_fit_or_saved_score(project):
+    project.fitter("assert not os.environ.get('LICENCE_SERVER_DOWN')")
+    before = project.run("--save", "scores")
+    saved = (project.folder / "scores/toy/quiet/mine.fit.csv").read_text()
+    project.env["LICENCE_SERVER_DOWN"] = "1"
+    assert project.run("--save", "scores", status=1)["failed"] == 1
+    assert (project.folder / "scores/toy/quiet/mine.fit.csv").read_text() == saved
+    del project.env["LICENCE_SERVER_DOWN"]
+    project.calls()
+    assert project.run() == before
+    assert len(project.calls()) == 1 + 1
 
 
 def test_the_spot_check_catches_what_no_key_can_see(project):
@@ -116,7 +165,9 @@ def test_two_runs_share_a_store_without_repeating_work(project):
     ids=["fitgate", "pytest"],
 )
 def test_an_interruption_leaves_no_process_and_loses_only_the_fits_in_flight(project, command, stop):
-    project.fitter("if os.environ.get('HANG') and len(open('calls').readlines()) > 8: os.system('sleep 600')")
+    project.fitter(
+        "if os.environ.get('HANG') and len(open('calls').readlines()) > 8: os.system('timeout 600 sleep 600')"
+    )
     run = project.start(
         *command.split(),
         env=project.env | {"HANG": "1"},

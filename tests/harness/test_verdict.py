@@ -9,7 +9,7 @@ from scipy import stats
 from benchmark_suite.harness.domain import Metric
 from benchmark_suite.harness.paired import mean_change
 from benchmark_suite.harness.results import Outcome, Results, Summary
-from benchmark_suite.harness.verdict import Rules, Verdict, compare
+from benchmark_suite.harness.verdict import Rules, Verdict, compare, thresholds
 
 RULES = Rules([Metric("error", "", floor=1e-3), Metric("coverage", "", nominal=0.68)], studies=20)
 ERRORS = np.random.default_rng(0).lognormal(1, 1.2, 100)
@@ -85,3 +85,9 @@ def test_the_medians_error_is_the_plain_bootstraps(cases):
     assert Summary.of(ERRORS[:cases]).median_error == pytest.approx(
         np.median(resamples, axis=1).std(), rel=0.12
     )
+
+
+@pytest.mark.parametrize(("usual_cases", "state"), [(30, "fail"), (31, "inconclusive")])
+def test_outliers_do_not_excuse_a_mean_outside_its_limits(usual_cases, state):
+    rules = Rules(RULES.metrics, 1, limits={"error": (0, 0.1)}, usual_cases=usual_cases)
+    assert [finding.state for finding in thresholds(results(error=[0.01] * 27 + [1e6] * 3), rules)] == [state]
