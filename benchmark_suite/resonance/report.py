@@ -73,14 +73,16 @@ def _examples(evidence: Evidence) -> Iterator[Picture]:
             yield Picture.of(f"resonance-example-{fitter}", caption, plot_case(*fit))
 
 
-def _published_ratio(metric: str, above: tuple[str, str], below: tuple[str, str]) -> str:
-    """The ratio of the paper's means for two (study, fitter), where it has both."""
+def _published_ratio(
+    metric: str, above: tuple[str, str], below: tuple[str, str], statistic: str = "mean"
+) -> str:
+    """The ratio of the paper's figures for two (study, fitter), where it has both."""
     if not all(
         study in published.STUDIES and fitter in published.FITTERS for study, fitter in (above, below)
     ):
         return "–"
     top, bottom = (
-        published.STUDIES[study].value("mean", metric, fitter)[0] for study, fitter in (above, below)
+        published.STUDIES[study].value(statistic, metric, fitter)[0] for study, fitter in (above, below)
     )
     return f"{top / bottom:.2f}"
 
@@ -107,12 +109,21 @@ def _what_ifs(evidence: Evidence) -> Table:
     for change, (study, plain) in WHAT_IFS.items():
         for one in evidence.results:
             if one.study == study and (base := evidence.get(plain, one.fitter)) and base.seed == one.seed:
-                paper = _published_ratio("eps_sigma", (study, one.fitter), (plain, one.fitter))
-                rows.append([change, one.label, plus_minus(*paired_ratio(one, base)), paper])
+                pair = (study, one.fitter), (plain, one.fitter)
+                mean, median = (
+                    _published_ratio("eps_sigma", *pair, statistic) for statistic in ("mean", "median")
+                )
+                ours = np.divide(one.summary("eps_sigma").median, base.summary("eps_sigma").median)
+                rows.append(
+                    [change, one.label, plus_minus(*paired_ratio(one, base)), mean, f"{ours:.2f}", median]
+                )
     caption = (
-        "The factor by which mean eps_sigma grows when a fitter is misinformed about the same measurements."
+        "The factor by which eps_sigma grows when a fitter is misinformed about the same measurements. The full "
+        "covariance guards against large systematic errors, but is evaluated at noisy data and so biases every fit "
+        "a little: dropping it can raise the mean and not the median."
     )
-    return Table("resonance-what-ifs", caption, ["Told", "Fitter", "Ours", "Paper"], rows)
+    header = ["Told", "Fitter", "Mean", "Mean, paper", "Median", "Median, paper"]
+    return Table("resonance-what-ifs", caption, header, rows)
 
 
 def _beside_published(evidence: Evidence) -> Iterator[Table]:
