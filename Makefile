@@ -32,7 +32,18 @@ scores: $(READY)
 	$(BIN)/fitgate run 'fusion/*' --fitter three-point --fitter gp --fitter barrier-bayes $(SAVE)
 	$(BIN)/fitgate run 'resonance/*' --fitter start-from-true --fitter feature-bank --fitter ladder-bayes $(SAVE)
 	$(BIN)/fitgate tune 'resonance/*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references $(SAVE)
-	$(BIN)/fitgate run 'fusion/*' --fitter autobnn --cases 5 $(SAVE)
+	$(BIN)/fitgate run 'fusion/wong-*' --fitter autobnn --cases 5 $(SAVE)
+	$(BIN)/fitgate run 'fusion/[!w]*' --fitter autobnn --cases 10 $(SAVE)
+
+# The report's fits of real measurements, which are not distributed with the project.
+DATA = $(or $(FITGATE_REFERENCE_DATA),$(error FITGATE_REFERENCE_DATA must name the folder of reference data))
+SYSTEMS := 16O_208Pb_Morton1999 40Ca_40Ca_Montagnoli2012 40Ca_48Ca_Jiang2010 48Ca_48Ca_Stefanini2009
+TANTALUM = examples/ta181.toml --data-dir $(DATA)/ta181 --compare $(DATA)/ta181/73-Ta-181g.jeff33
+
+real-fits: $(READY)
+	$(BIN)/fitgate fit $(SYSTEMS:%=$(DATA)/fusion/%.csv) --fitter barrier-bayes --fitter autobnn --out reports/real
+	$(BIN)/fitgate fit $(TANTALUM) --window 202 227 --fitter ladder-bayes --fitter aris --out reports/real/narrow
+	$(BIN)/fitgate fit $(TANTALUM) --window 150 650 --out reports/real/wide
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -32,8 +32,13 @@ class Picture:
 
     @classmethod
     def of(cls, name: str, caption: str, figure: Figure) -> Picture:
-        buffer = BytesIO()
-        figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from PIL import Image
+
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+        image, buffer = Image.frombytes("RGBA", size, pixels).convert("RGB"), BytesIO()
+        # A palette makes a plot a third of the size.
+        image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(buffer, "png")
         return cls(name, caption, buffer.getvalue())
 
 

@@ -66,9 +66,7 @@ class Comparison:
         )
 
     def sections(self) -> Iterator[Section]:
-        yield Section(
-            "Leaderboard", [self._matrix(), summaries.leaderboard(self._name, self._evidence.results)]
-        )
+        yield Section("Leaderboard", [self._matrix()])
         if len(self._runs) > 1:
             yield Section("Paired comparisons", [self._pairs()])
         yield Section("Cost and calibration", [self._cost_and_calibration()])
@@ -144,7 +142,7 @@ class Comparison:
         coverages = self._coverages()
         nominal = [metric.nominal for metric in coverages]
         calibration.plot([0, 1], [0, 1], color="0.6", linewidth=0.8)
-        for place, runs in enumerate(self._runs.values()):
+        for place, runs in enumerate(self._runs[name] for name in sorted(self._runs)):
             style = {"color": f"C{place}", "marker": "osD^vP"[place % 6], "markersize": 5}
             errors = [one.summary(self._error.name) for one in runs]
             cpu = [one.cpu_s_per_case for one in runs]

@@ -51,7 +51,8 @@ def publish(folder: Path, baselines: Path, runner: Runner) -> None:
         rows = [[advice.task, advice.fitter, advice.why] for advice in editorial.advice]
         lead.append(Table("advice", "Which fitter to use for what.", ["for", "use", "because"], rows))
     chapters = {}
-    for name, group in summaries.by_domain(results).items():
+    domains = summaries.by_domain(results)
+    for name, group in domains.items():
         domain, evidence = registry.domain(name), Evidence(group, archive.fit, published=True)
         comparison = Comparison(name, evidence)
         lead.append(comparison.overview())
@@ -67,6 +68,9 @@ def publish(folder: Path, baselines: Path, runner: Runner) -> None:
         ]
     if editorial.real:
         chapters["Real data"] = [Section("", [_real_fit(folder, fit) for fit in editorial.real])]
+    chapters["All scores"] = [
+        Section(name.capitalize(), [summaries.leaderboard(name, group)]) for name, group in domains.items()
+    ]
     chapters["History of the baselines"] = [history.section(baselines)]
     chapters["Provenance"] = [Section("", [summaries.provenance(results), *editorial.credits])]
     data = {"results": [{**summaries.as_json(one), "overall": one.overall} for one in results]}
@@ -89,4 +93,4 @@ def _real_fit(folder: Path, fit: RealFit) -> Picture:
     plot = folder / fit.folder / "fit.png"
     if not plot.is_file():
         raise InputError(f"{folder / 'report.toml'}: real: there is no {plot}")
-    return Picture(f"real-{fit.folder.name}", fit.caption, plot.read_bytes())
+    return Picture("-".join(fit.folder.parts), fit.caption, plot.read_bytes())

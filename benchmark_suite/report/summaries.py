@@ -65,7 +65,7 @@ def leaderboard(domain: str, results: Sequence[Results]) -> Table:
     return Table(
         f"{domain}-leaderboard",
         f"Means with their standard errors, the median {ranking.name} with its bootstrap error, and the median"
-        f" CPU time of a fit. {ranking.name}: {ranking.description}",
+        f" CPU time of a fit. {ranking.name}: {ranking.description}.",
         ["study", "fitter", "cases", "failed", ranking.name, "median", *shown, "CPU s"],
         rows,
     )
