@@ -1,5 +1,6 @@
 """Refusing impossible values by name, for the frozen dataclasses of this package."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..harness.errors import InputError
 Floats = NDArray[np.float64]
 Rule = Literal["finite", "non-negative", "positive", "between 0 and 1"]
 
-_RULES = {
+_RULES: dict[Rule, Callable[[Floats], NDArray[np.bool_]]] = {
     "finite": np.isfinite,
     "non-negative": lambda x: (x >= 0) & (x < np.inf),
     "positive": lambda x: (x > 0) & (x < np.inf),

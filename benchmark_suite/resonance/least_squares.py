@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -162,8 +163,10 @@ def fit_ladder(
     nuisance = np.zeros(len(problem.nuisances)) if nuisance is None else nuisance
 
     def unpack(x: Floats) -> tuple[Ladder, Floats]:
-        varied = {name: x[index * size : (index + 1) * size] for index, name in enumerate(vary)}
-        return replace(ladder, **varied), x[len(vary) * size :]  # type: ignore[misc]
+        varied: dict[str, Any] = {
+            name: x[index * size : (index + 1) * size] for index, name in enumerate(vary)
+        }
+        return replace(ladder, **varied), x[len(vary) * size :]
 
     solution = levenberg_marquardt(
         lambda x: problem.linearise(*unpack(x), vary),

@@ -58,7 +58,7 @@ def levenberg_marquardt(
             damping = max(damping / 4, 1e-3)
         elif not agreement > 0.25:
             # Enough damping to halve a step in the same direction, at least.
-            damping = max(3 * damping, (0.3 if moved else 1.0) * gain / (step @ step))
+            damping = max(3 * damping, (0.3 if moved else 1.0) * gain / float(step @ step))
     return Solution(x, chi2, residuals, jacobian)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ...harness.errors import InputError
 from ..checks import Floats
@@ -34,7 +33,7 @@ class ForwardModel:
     ) -> None:
         self.nuclide, self.setups = nuclide, tuple(setups)
         self._accuracy = tolerance, max_offset
-        self._tables: dict[DTypeLike, list[tuple[_Lattice, _Channel]]] = {}
+        self._tables: dict[type, list[tuple[_Lattice, _Channel]]] = {}
 
     def predict(self, ladder: Ladder) -> list[Floats]:
         """The values of each measurement."""
@@ -62,7 +61,7 @@ class ForwardModel:
             for index, (lattice, channel) in enumerate(tables)
         ]
 
-    def _tables_in(self, precision: DTypeLike) -> list[tuple[_Lattice, _Channel]]:
+    def _tables_in(self, precision: type) -> list[tuple[_Lattice, _Channel]]:
         if precision not in self._tables:
             peers = [
                 tuple(s for s in self.setups if s.temperature == setup.temperature) for setup in self.setups
@@ -83,7 +82,7 @@ class _Lattice:
         setups: tuple[Setup, ...],
         tolerance: float,
         max_offset: float,
-        precision: DTypeLike,
+        precision: type,
     ) -> None:
         # A thick sample's edges are sharper than the Doppler width, and quintic interpolation must hold them.
         density = max(2.0, 4 * (1e-3 / tolerance) ** 0.2)
@@ -96,7 +95,7 @@ class _Lattice:
                 f"the measurements span {(last - first) / density:,.0f} Doppler widths, and the limit is "
                 f"{MAX_LATTICE / density:,.0f}: fit a narrower window"
             )
-        self.root = np.arange(first, last) * self.step
+        self.root = np.asarray(np.arange(first, last) * self.step, float)
         self._doppler = Doppler(nuclide, self.root**2, setups[0].temperature, tolerance, precision)
         self.precision = precision
         ends = min(s.energy[0] for s in setups), max(s.energy[-1] for s in setups) * (1 + 1e-9)

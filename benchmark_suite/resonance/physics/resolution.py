@@ -116,8 +116,8 @@ class OrrResolution:
         # Convolution is a product of characteristic functions.
         half = 24 + int(np.max(half_span / time * np.sqrt(energy)) / step)
         omega = np.pi * np.arange(half + 1) / half_span
-        transform = _box(omega, self.burst) * _box(omega, channel)
-        transform = transform * (np.exp(1j * omega * moderator) / (1 + 1j * omega * moderator)) ** 5
+        boxes = _box(omega, self.burst) * _box(omega, channel)
+        transform = boxes * (np.exp(1j * omega * moderator) / (1 + 1j * omega * moderator)) ** 5
         if self.detector:
             flat = self.detector.height * duration
             centroid = (flat * duration / 2 + tail * (duration + tail)) / (flat + tail)
@@ -134,11 +134,11 @@ Resolution = GaussianResolution | OrrResolution
 
 
 def _box(omega: Floats, width: Floats | float) -> Floats:
-    return np.sinc(omega * width / (2 * np.pi))
+    return np.asarray(np.sinc(omega * width / (2 * np.pi)), float)
 
 
 def _positive(name: str, polynomial: tuple[float, ...], energy: Floats) -> Floats:
-    values = polyval(np.log(energy), polynomial)
+    values = np.asarray(polyval(np.log(energy), polynomial), float)
     if values.min() <= 0:
         raise InputError(f"the resolution's {name} is not positive at {energy.flat[values.argmin()]:g} eV")
     return values
