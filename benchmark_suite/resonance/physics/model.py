@@ -109,7 +109,7 @@ class _Lattice:
     def cross_sections(self, r_matrix: RMatrix, scattering: Floats | None) -> Floats:
         jets = self._doppler(r_matrix)
         if scattering is not None:
-            shapes = np.zeros((2, len(scattering), len(self.root)), self.precision)
+            shapes: Floats = np.zeros((2, len(scattering), len(self.root)), self.precision)
             shapes[0] = np.polynomial.legendre.legvander(self._across, len(scattering) - 1).T
             jets[0, 0] += scattering @ shapes[0]
             jets = np.concatenate([jets, shapes], axis=1)
