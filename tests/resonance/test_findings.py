@@ -122,3 +122,35 @@ def test_the_report_sets_our_figures_beside_the_papers():
     assert float(mean.split()[0]) == pytest.approx(ours.values("eps_sigma").mean(), abs=0.05)
     assert named["resonance-ratios"].rows[0][3] == "1.57"
     assert {"resonance-table-1", "resonance-wrong-spin", "resonance-norms"} <= named.keys()
+
+
+@pytest.mark.parametrize(
+    ("study", "statistic", "most"),
+    [
+        ("1.1-A", "mean", 1.15),
+        ("1.3-A", "mean", 1.8),
+        ("2.1-C", "mean", 1.6),
+        ("2.2-C", "mean", 2),
+        ("ppp", "median", 0.7),
+    ],
+)
+def test_ladder_bayes_stays_near_the_oracle(study, statistic, most):
+    ours, oracle = (
+        scores(study, fitter).summary("eps_sigma") for fitter in ("ladder-bayes", "start-from-true")
+    )
+    assert getattr(ours, statistic) <= most * getattr(oracle, statistic)
+
+
+@pytest.mark.parametrize("study", [*STUDIES, "ppp"])
+def test_ladder_bayes_beats_aris_at_its_best_threshold(study):
+    ours = scores(study, "ladder-bayes")
+    assert not ours.failed
+    assert ours.summary("eps_sigma").mean < curve(study).values("eps_sigma").min()
+
+
+@pytest.mark.parametrize("study", ["1.1-A", "2.1-C"])
+def test_ladder_bayes_has_honest_bands_and_halves_the_error_by_spin_group(study):
+    ours = scores(study, "ladder-bayes")
+    assert 0.6 <= ours.summary("coverage_68").mean <= 0.8
+    assert 0.9 <= ours.summary("coverage_95").mean <= 0.99
+    assert ours.summary("eps_psf").mean < scores(study, "aris").summary("eps_psf").mean / 2
