@@ -74,7 +74,10 @@ def loads(text: str, source: object) -> Results:
                 key, _, value = line[1:].partition(":")
                 header[key.strip()] = json.loads(value)
             elif line.strip() and not columns:
-                columns = line.split(",")
+                if (columns := line.split(","))[:3] != LEADING_COLUMNS:
+                    raise ValueError(
+                        f"expected columns that begin {','.join(LEADING_COLUMNS)}, as fitgate wrote them"
+                    )
             elif line.strip():
                 rows.append(_parse_row(line.split(","), columns, len(rows)))
         except ValueError as error:
@@ -107,8 +110,8 @@ def save(results: Results, folder: Path) -> Path:
 
 
 def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[str, float, dict[str, float]]:
-    if columns[:3] != LEADING_COLUMNS or len(cells) != len(columns):
-        raise ValueError(f"expected {len(columns)} columns that begin {','.join(LEADING_COLUMNS)}")
+    if len(cells) != len(columns):
+        raise ValueError(f"expected {len(columns)} columns, found {len(cells)}")
     if cells[0] != str(index):
         raise ValueError(f"expected case {index}, found {cells[0]!r}")
     scores = {name: float(cell) for name, cell in zip(columns[3:], cells[3:], strict=True) if cell}
