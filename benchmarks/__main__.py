@@ -1,11 +1,16 @@
 """Print the timings of the named parts, or of all, as Markdown."""
 
+import os
 import sys
 from importlib import import_module
 
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+from benchmark_suite.harness.child import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # as in a fit process; JAX reads this when it is first used
 
 PARTS = ["harness", "fusion", "resonance", "resonance_files"]
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .data import GRID_STEP, Array, BarrierEstimate
 
@@ -42,11 +43,9 @@ def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
 
     Each draw is searched between the median's valleys, and only as far as its foot, a quarter of the height.
     """
-    from scipy import signal
-
     median, lower = estimate.median, estimate.band(68)[0]
     prominence = PROMINENCE * median[lower > 0].max(initial=0.0)
-    tops = signal.find_peaks(median, prominence=prominence)[0]
+    tops = prominent(median, prominence)
     valleys = [0, *(a + median[a:b].argmin() for a, b in pairwise(tops)), len(grid) - 1]
     peaks = []
     for top, (first, last) in zip(tops, pairwise(valleys), strict=False):
@@ -56,7 +55,7 @@ def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
         span = slice(feet[feet < top].max(initial=first), feet[feet > top].min(initial=last) + 1)
         draws = estimate.samples[:, span]
         low, high = np.quantile([highest_peak(grid[span], draw) for draw in draws], [0.16, 0.84], axis=0)
-        distinct = np.mean([signal.find_peaks(draw, prominence=prominence)[0].size > 0 for draw in draws])
+        distinct = np.mean([bool(prominent(draw, prominence)) for draw in draws])
         peaks.append(UncertainPeak(highest_peak(grid[span], median[span]), Peak(*(high - low) / 2), distinct))
     return peaks
 
@@ -67,3 +66,23 @@ def _half_width(flank: Array, height: float) -> float:
         return GRID_STEP * (len(flank) - 1)
     end = below[0]
     return GRID_STEP * float(end - (height / 2 - flank[end]) / (flank[end - 1] - flank[end])) if end else 0.0
+
+
+def prominent(values: ArrayLike, prominence: float) -> list[int]:
+    """Indices of the maxima that stand this far above the valley on either side.
+
+    It is `scipy.signal.find_peaks`, whose import takes three times as long as a fit.
+    """
+    tops, top = [], None
+    high, low = -np.inf, np.inf
+    for index, value in enumerate(np.asarray(values).tolist()):
+        if top is None:
+            low = min(low, value)
+            if value - low >= prominence:
+                top, high = index, value
+        elif value > high:
+            top, high = index, value
+        elif high - value >= prominence:
+            tops.append(top)
+            top, low = None, value
+    return tops

@@ -38,7 +38,7 @@ class Picture:
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()
         image, buffer = Image.frombytes("RGBA", size, pixels).convert("RGB"), BytesIO()
         # A palette makes a plot a third of the size.
-        image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(buffer, "png")
+        image.quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(buffer, "png")
         return cls(name, caption, buffer.getvalue())
 
 

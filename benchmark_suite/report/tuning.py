@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator, NullLocator
 
 from ..harness import registry
 from ..harness.document import Picture, Section, Table, plus_minus
@@ -82,25 +82,28 @@ def _pictures(choice: Choice, name: str, references: Sequence[Results]) -> Itera
     def picture(label: str, caption: str, draw: Any, *arguments: Any) -> Picture:
         columns = min(len(curves), 4)
         rows = -(-len(curves) // columns)
-        figure = Figure(
-            figsize=(max(6, 2.7 * columns), 0.7 + (2.4 if rows > 1 else 3.2) * rows), layout="constrained"
-        )
+        width, height = max(6, 2.8 * columns), 0.9 + (2.5 if rows > 1 else 3.2) * rows
+        # Fixed margins: a constrained layout of eight panels takes twice as long as drawing them.
+        figure = Figure(figsize=(width, height))
+        figure.subplots_adjust(0.8 / width, 0.5 / height, 1 - 0.15 / width, 1 - 0.8 / height, 0.42, 0.48)
         for place, curve in enumerate(curves, 1):
             axes = figure.add_subplot(rows, columns, place)
             draw(axes, curve, [one for one in references if one.study == curve.study], *arguments)
             axes.set_title(
                 curve.study + (" (validation)" if curve in choice.validation else ""),
                 size=9,
+                y=1.06,
                 parse_math=False,
             )
             axes.tick_params(labelsize=8)
+            axes.yaxis.get_offset_text().set_size(7)
         legend = {
             label: line
             for axes in figure.axes
             for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
         for text in figure.legend(
-            legend.values(), legend, loc="outside upper center", ncols=4, frameon=False
+            legend.values(), legend, loc="upper center", ncols=4, frameon=False
         ).get_texts():
             text.set_parse_math(False)
         return Picture.of(f"tuning-{fitter}-{name}-{label}", caption, figure)
@@ -133,7 +136,9 @@ def _pictures(choice: Choice, name: str, references: Sequence[Results]) -> Itera
         axes.axvline(x[along.index(choice.best)], color="0.5", linewidth=0.8)
         if numeric and min(x) > 0 and max(x) > 20 * min(x):
             axes.set_xscale("log")
-            axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+            axes.xaxis.set(
+                major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_locator=NullLocator()
+            )
         axes.set_xlabel(name, size=9)
         axes.set_ylabel(f"{statistic} {metric}", size=9)
 
