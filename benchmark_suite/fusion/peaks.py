@@ -46,7 +46,7 @@ def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
     median, lower = estimate.median, estimate.band(68)[0]
     prominence = PROMINENCE * median[lower > 0].max(initial=0.0)
     tops = prominent(median, prominence)
-    valleys = [0, *(a + median[a:b].argmin() for a, b in pairwise(tops)), len(grid) - 1]
+    valleys = [0, *(a + int(median[a:b].argmin()) for a, b in pairwise(tops)), len(grid) - 1]
     peaks = []
     for top, (first, last) in zip(tops, pairwise(valleys), strict=False):
         if lower[top] <= 0:
@@ -55,7 +55,7 @@ def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
         span = slice(feet[feet < top].max(initial=first), feet[feet > top].min(initial=last) + 1)
         draws = estimate.samples[:, span]
         low, high = np.quantile([highest_peak(grid[span], draw) for draw in draws], [0.16, 0.84], axis=0)
-        distinct = np.mean([bool(prominent(draw, prominence)) for draw in draws])
+        distinct = sum(bool(prominent(draw, prominence)) for draw in draws) / len(draws)
         peaks.append(UncertainPeak(highest_peak(grid[span], median[span]), Peak(*(high - low) / 2), distinct))
     return peaks
 

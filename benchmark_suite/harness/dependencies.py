@@ -58,9 +58,7 @@ class Watch:
         self._package = package
         self._found = {LIBRARY + "numpy": current_digest(LIBRARY + "numpy")}
         self._settled: set[str] = set()  # paths that need no second look
-        self._inputs: dict[
-            str, tuple[str, int]
-        ] = {}  # by path: the name, and the time of change at first sight
+        self._inputs: dict[str, tuple[str, int]] = {}  # path: name, and time of change at first sight
         self._rewritten: set[str] = set()  # inputs that changed during the previous fit
         self._stdlib = sysconfig.get_path("stdlib") + os.sep
         self._looking = threading.local()

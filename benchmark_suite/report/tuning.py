@@ -96,7 +96,7 @@ def _pictures(choice: Choice, name: str, references: Sequence[Results]) -> Itera
                 parse_math=False,
             )
             axes.tick_params(labelsize=8)
-            axes.yaxis.get_offset_text().set_size(7)
+            axes.yaxis.get_offset_text().set_fontsize(7)
         legend = {
             label: line
             for axes in figure.axes
