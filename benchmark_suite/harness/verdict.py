@@ -20,6 +20,7 @@ BLOW_UP_QUANTILE = 0.25
 REFITS = 2
 MOST_REFITTED = 10
 WORST_NAMED = 3
+FEWEST_FOR_SPREAD = 5  # fewer shares can all be 0 or all 1 by chance
 
 # From the worst to the best: a gate has the state of its worst finding.
 STATES = ("fail", "accepted", "inconclusive", "improved", "pass")
@@ -143,7 +144,8 @@ def thresholds(new: Results, rules: Rules) -> Iterator[Finding]:
         elif not low <= (mean := values[cases].mean()) <= high:
             excess = values[cases] - high if mean > high else low - values[cases]
             change = mean_change(excess)
-            sure = len(values) >= rules.usual_cases or change.effect > change.reach(rules.alpha)
+            beyond_doubt = len(cases) >= FEWEST_FOR_SPREAD and change.effect > change.reach(rules.alpha)
+            sure = beyond_doubt or len(values) >= rules.usual_cases
             state = "fail" if sure else "inconclusive"
             text = (
                 f"mean {name} is {mean:.3g} ± {change.error:.2g}, outside its limits of {low:g} to {high:g}"

@@ -88,6 +88,8 @@ class Collector:
                 sizes = {**study.tiers, **(tiers or {})}
                 if size := sizes[self._options.gate_tier]:
                     size = size if self._options.gate_cases is None else self._options.gate_cases
+                    if not self._fitters:  # a run of everything must not outgrow a slow fitter's baseline
+                        size = min(size, (tiers or {}).get("paper") or size)
                     cases = Cases(study, self._options.gate_seed, size)
                     catch_all = fitter is None and patterns == ("*",)
                     yield GateSpec(cases, chosen, catch_all, sizes["ci"], limits or {})

@@ -239,3 +239,14 @@ def test_a_mistaken_marker_is_an_error_and_not_a_missing_gate(project, marker, m
         "test_mine.py", f'import pytest\n@pytest.mark.gate("toy/quiet", {marker})\ndef test_it(gate): ...'
     )
     assert message in project.command("pytest", status=2)
+
+
+def test_a_slow_reference_fitter_is_capped_unless_it_is_asked_for(project):
+    marker = '@pytest.mark.gate("toy/quiet", fitter="mine:fit", tiers={"ci": 2, "paper": 5})'
+    project.write(
+        "test_mine.py", f"import pytest\n{marker}\ndef test_it(dataset):\n    assert len(dataset) == 5\n"
+    )
+    project.command("pytest", "--gate-cases", 9)
+    assert "assert 9 == 5" in project.command(
+        "pytest", "--gate-cases", 9, "--gate-fitter", "mine:fit", status=1
+    )

@@ -168,11 +168,8 @@ def test_an_interruption_leaves_no_process_and_loses_only_the_fits_in_flight(pro
     project.fitter(
         "if os.environ.get('HANG') and len(open('calls').readlines()) > 8: os.system('timeout 600 sleep 600')"
     )
-    run = project.start(
-        *command.split(),
-        env=project.env | {"HANG": "1"},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on "ignore"
+    run = project.start(*command.split(), env=project.env | {"HANG": "1"})
     family = []
 
     def hanging():

@@ -91,3 +91,9 @@ def test_the_medians_error_is_the_plain_bootstraps(cases):
 def test_outliers_do_not_excuse_a_mean_outside_its_limits(usual_cases, state):
     rules = Rules(RULES.metrics, 1, limits={"error": (0, 0.1)}, usual_cases=usual_cases)
     assert [finding.state for finding in thresholds(results(error=[0.01] * 27 + [1e6] * 3), rules)] == [state]
+
+
+@pytest.mark.parametrize(("cases", "state"), [(2, "inconclusive"), (10, "fail")])
+def test_two_equal_shares_are_not_beyond_doubt(cases, state):
+    rules = Rules(RULES.metrics, 1, limits={"coverage": (0.5, 0.9)}, usual_cases=30)
+    assert [finding.state for finding in thresholds(results(coverage=[1.0] * cases), rules)] == [state]
