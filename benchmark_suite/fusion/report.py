@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..harness.document import Picture, Section, Table, plus_minus
-from ..harness.results import Evidence, Results, Summary
-from .data import Array
+from ..harness.document import Picture, Section, Table
+from ..harness.results import Evidence, Results, mean_text, pooled
 from .figures import plot_fits
 from .metrics import LEVELS
 from .published import CURVES, PUBLISHED, Published
@@ -49,16 +48,6 @@ def _by_family(results: Sequence[Results]) -> dict[tuple[str, str], list[Results
     return dict(sorted(groups.items()))
 
 
-def _pooled(runs: Sequence[Results], metric: str) -> Array:
-    values = np.concatenate([one.values(metric) for one in runs])
-    return values[np.isfinite(values)]
-
-
-def _mean(runs: Sequence[Results], metric: str) -> str:
-    summary = Summary.of(_pooled(runs, metric))
-    return plus_minus(summary.mean, summary.sem)
-
-
 def _legend(figure: Figure, fitters: Sequence[str]) -> None:
     handles = [Line2D([], [], color=f"C{index}", linewidth=3) for index in range(len(fitters))]
     for text in figure.legend(
@@ -88,7 +77,7 @@ def _residuals(results: Sequence[Results]) -> Picture:
             (index + 0.5) / len(fitters) - 0.5
         )
         shares = np.array(
-            [np.quantile(_pooled([one], "barrier_error"), [0, 0.25, 0.5, 0.75, 1]) for one in runs]
+            [np.quantile(pooled([one], "barrier_error"), [0, 0.25, 0.5, 0.75, 1]) for one in runs]
         ).T.clip(1e-4)
         axes.hlines(rows, shares[0], shares[4], f"C{index}", linewidth=0.8)
         axes.hlines(rows, shares[1], shares[3], f"C{index}", linewidth=4)
@@ -112,7 +101,7 @@ def _families(results: Sequence[Results]) -> Table:
         " errors of the main peak's location (MeV), and of its height and width (relative).",
         ["studies", "fitter", "curves", *metrics[:3], "location", "height", "width"],
         [
-            [*key, str(len(_pooled(runs, "barrier_error"))), *(_mean(runs, metric) for metric in metrics)]
+            [*key, str(len(pooled(runs, "barrier_error"))), *(mean_text(runs, metric) for metric in metrics)]
             for key, runs in _by_family(results).items()
         ],
     )
@@ -130,7 +119,7 @@ def _coverage(results: Sequence[Results], fitters: Sequence[str]) -> Picture:
     ):
         axes.plot([0, 100], [0, 100], "k--", linewidth=0.8)
         for one in runs:
-            shares = [100 * _pooled([one], f"coverage_{level}").mean() for level in LEVELS]
+            shares = [100 * pooled([one], f"coverage_{level}").mean() for level in LEVELS]
             axes.plot(LEVELS, shares, ".-", color=f"C{fitters.index(one.label)}", linewidth=0.8, alpha=0.7)
         axes.set(
             title=title, xlabel="band (%)", ylabel="truth inside (%)", xticks=[0, 25, 50, 68, 90], aspect=1
@@ -142,13 +131,13 @@ def _coverage(results: Sequence[Results], fitters: Sequence[str]) -> Picture:
 def _beside_published(results: Sequence[Results]) -> Iterator[str | Table]:
     rows, apart = [], []
     for one in sorted(results, key=lambda one: (one.fitter, one.study)):
-        theirs, errors = PUBLISHED[one.study][one.fitter], _pooled([one], "barrier_error")
+        theirs, errors = PUBLISHED[one.study][one.fitter], pooled([one], "barrier_error")
         # Their spread from curve to curve is not published, so ours stands in for it, given enough curves.
         spread = (
             errors.std(ddof=1) * np.sqrt(1 / CURVES + 1 / len(errors)) if len(errors) >= CURVES else np.nan
         )
         distance = (errors.mean() - theirs.barrier_error) / spread
-        pairs = [(_mean([one], metric), f"{getattr(theirs, metric):.2f}") for metric in Published._fields]
+        pairs = [(mean_text([one], metric), f"{getattr(theirs, metric):.2f}") for metric in Published._fields]
         rows.append(
             [
                 one.fitter,
@@ -191,8 +180,8 @@ def _convergence(results: Sequence[Results]) -> Table:
         " is at least 90%.",
         ["studies", "fitter", "share of the grid", "curves"],
         [
-            [*key, _mean(runs, "converged_share"), f"{np.sum(r_hat <= 1.1)} of {len(r_hat)}"]
+            [*key, mean_text(runs, "converged_share"), f"{np.sum(r_hat <= 1.1)} of {len(r_hat)}"]
             for key, runs in _by_family(results).items()
-            for r_hat in [_pooled(runs, "r_hat_90")]
+            for r_hat in [pooled(runs, "r_hat_90")]
         ],
     )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .document import plus_minus
 from .study import Case
 
 BOOTSTRAP = 1000
@@ -93,6 +94,18 @@ class Results:
 
     def summary(self, metric: str) -> Summary:
         return Summary.of(self.values(metric))
+
+
+def pooled(runs: Sequence[Results], metric: str) -> NDArray[np.float64]:
+    """A metric's values in all the cases of these runs that have it."""
+    values = np.concatenate([one.values(metric) for one in runs])
+    return values[np.isfinite(values)]
+
+
+def mean_text(runs: Sequence[Results], metric: str) -> str:
+    """The pooled mean with its standard error, for a table."""
+    summary = Summary.of(pooled(runs, metric))
+    return plus_minus(summary.mean, summary.sem)
 
 
 FitLookup = Callable[[Results, int], tuple[Case[Any, Any], Any] | None]

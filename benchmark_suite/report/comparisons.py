@@ -10,9 +10,8 @@ from ..harness import registry
 from ..harness.document import Picture, Section, Table
 from ..harness.domain import Domain, Metric
 from ..harness.paired import Change
-from ..harness.results import Evidence, Results, Summary
+from ..harness.results import Evidence, Results, Summary, mean_text, pooled
 from ..harness.verdict import Rules, error_change, format_ratio
-from . import summaries
 
 
 class Comparison:
@@ -36,7 +35,7 @@ class Comparison:
                 if runs[0].oracle
                 else f"{sum(one is self._best(one.study) for one in runs)} of {len(runs)}"
             )
-            cover = [_pooled(runs, metric.name) for metric in coverages]
+            cover = [_mean_and_error(runs, metric.name) for metric in coverages]
             cases = sorted({len(one.outcomes) for one in runs})
             cpu = [one.cpu_s_per_case for one in runs]
             return [
@@ -98,7 +97,7 @@ class Comparison:
     def _matrix(self) -> Table:
         def cell(study: str, fitter: str) -> str:
             one = self._evidence.get(study, fitter)
-            return summaries.mean_text(one, self._error.name) if one else "–"
+            return mean_text([one], self._error.name) if one else "–"
 
         return Table(
             f"{self._name}-errors",
@@ -157,7 +156,7 @@ class Comparison:
             )
             if coverages:
                 calibration.errorbar(
-                    nominal, *zip(*(_pooled(runs, m.name) for m in coverages), strict=True), **style
+                    nominal, *zip(*(_mean_and_error(runs, m.name) for m in coverages), strict=True), **style
                 )
         cost.set(xscale="log", yscale="log", xlabel="CPU seconds a case", ylabel=f"mean {self._error.name}")
         calibration.set(
@@ -185,6 +184,6 @@ class Comparison:
         return float(np.nan_to_num(one.values(self._error.name)).max())
 
 
-def _pooled(runs: Sequence[Results], metric: str) -> tuple[float, float]:
-    summary = Summary.of(np.concatenate([one.values(metric) for one in runs]))
+def _mean_and_error(runs: Sequence[Results], metric: str) -> tuple[float, float]:
+    summary = Summary.of(pooled(runs, metric))
     return summary.mean, summary.sem

@@ -8,7 +8,7 @@ from typing import Any
 from ..harness import registry
 from ..harness.document import Table, plus_minus
 from ..harness.gate import Judgement
-from ..harness.results import Results
+from ..harness.results import Results, mean_text
 from ..harness.verdict import new_failures
 
 
@@ -21,11 +21,6 @@ def by_domain(results: Iterable[Results]) -> dict[str, list[Results]]:
         order = {study.name: place for place, study in enumerate(registry.domain(name).studies)}
         group.sort(key=lambda one: (order.get(one.study, len(order)), one.study, one.fitter))
     return dict(sorted(groups.items()))
-
-
-def mean_text(results: Results, metric: str) -> str:
-    summary = results.summary(metric)
-    return plus_minus(summary.mean, summary.sem)
 
 
 def as_json(results: Results) -> dict[str, Any]:
@@ -58,7 +53,7 @@ def leaderboard(domain: str, results: Sequence[Results]) -> Table:
                 one.label,
                 *counts,
                 *errors,
-                *(mean_text(one, name) for name in shown),
+                *(mean_text([one], name) for name in shown),
                 f"{one.cpu_s_per_case:.3g}",
             ]
         )
@@ -75,7 +70,7 @@ def verdicts(judgements: Sequence[Judgement]) -> Table:
     def row(judgement: Judgement) -> list[str]:
         verdict, results = judgement.verdict, judgement.results
         cases = str(len(results.outcomes)) if results else ""
-        error = mean_text(results, registry.metrics(results.domain)[0].name) if results else ""
+        error = mean_text([results], registry.metrics(results.domain)[0].name) if results else ""
         return [
             verdict.study,
             results.label if results else verdict.fitter,

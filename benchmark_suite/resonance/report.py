@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..harness.document import Picture, Section, Table, plus_minus
-from ..harness.results import Evidence, Results
+from ..harness.results import Evidence, Results, mean_text
 from . import metrics, published
 from .figures import plot_case, plot_reliability, plot_spin_example
 from .findings import one_wrong_spin, paired_ratio
@@ -59,11 +59,6 @@ def sections(evidence: Evidence) -> Iterator[Section]:
 
 def _label(study: str) -> str:
     return study.partition("/")[2]
-
-
-def _mean(results: Results, metric: str) -> str:
-    summary = results.summary(metric)
-    return plus_minus(summary.mean, summary.sem)
 
 
 def _examples(evidence: Evidence) -> Iterator[Picture]:
@@ -149,7 +144,8 @@ def _beside_published(evidence: Evidence) -> Iterator[Table]:
 
 def _levels(results: Sequence[Results]) -> Table:
     rows = [
-        [_label(one.study), one.label, *(_mean(one, metric) for metric in LEVEL_METRICS)] for one in results
+        [_label(one.study), one.label, *(mean_text([one], metric) for metric in LEVEL_METRICS)]
+        for one in results
     ]
     caption = "Levels a case. A true level is found if a fitted one lies within its apparent width."
     return Table(
@@ -209,7 +205,7 @@ def _norms(results: Sequence[Results]) -> Table:
             _label(one.study),
             one.label,
             *(f"{one.overall[name]:.3g}" for name in names),
-            _mean(one, "eps_sigma"),
+            mean_text([one], "eps_sigma"),
         ]
         for one in results
     ]
