@@ -5,13 +5,13 @@ from typing import Any
 __all__ = ["Case", "Domain", "InputError", "Metric", "Study", "declare", "run"]
 
 _MODULES = {
-    "Case": "study",
-    "Domain": "domain",
-    "InputError": "errors",
-    "Metric": "domain",
-    "Study": "study",
-    "declare": "declaration",
-    "run": "parallel",
+    "Case": "core.study",
+    "Domain": "core.domain",
+    "InputError": "core.errors",
+    "Metric": "core.domain",
+    "Study": "core.study",
+    "declare": "core.declaration",
+    "run": "running.parallel",
 }
 
 
@@ -21,4 +21,4 @@ def __getattr__(name: str) -> Any:
 
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.harness.{_MODULES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

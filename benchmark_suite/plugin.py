@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from .harness.study import Cases
-    from .testing.collection import GateSpec
-    from .testing.gates import Gate, Gates
+    from benchmark_suite.core.study import Cases
+    from benchmark_suite.testing.collection import GateSpec
+    from benchmark_suite.testing.gates import Gate, Gates
 
 GATES = pytest.StashKey["Gates"]()
 
@@ -69,7 +69,7 @@ def gate(gate_spec: GateSpec, request: pytest.FixtureRequest) -> Gate:
 
 def _gates(config: pytest.Config) -> Gates:
     if GATES not in config.stash:
-        from .testing.gates import Gates
+        from benchmark_suite.testing.gates import Gates
 
         config.stash[GATES] = Gates(config, config.pluginmanager.get_plugin("fitgate-hooks").run_id)  # type: ignore[union-attr]
         config.add_cleanup(config.stash[GATES].runner.close)
@@ -122,7 +122,7 @@ class _Hooks:
             and not self.config.option.collectonly
             and (self.ledger or GATES in self.config.stash)
         ):
-            from .testing.closing import close_run
+            from benchmark_suite.testing.closing import close_run
 
             self.summary = close_run(session, self.ledger, _gates(self.config).runner.run)
 

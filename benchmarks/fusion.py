@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark_suite.core.study import Dataset, stream
 from benchmark_suite.fusion import BarrierEstimate, FusionData
 from benchmark_suite.fusion.domain import DOMAIN
 from benchmark_suite.fusion.files import Conventions, read
-from benchmark_suite.fusion.synthetic import (
+from benchmark_suite.fusion.synthetic.curves import (
     PRECISE,
     CcfullCurves,
     CoupledCurves,
@@ -20,7 +21,6 @@ from benchmark_suite.fusion.synthetic import (
     RealisticCurves,
     WongCurves,
 )
-from benchmark_suite.harness.study import Dataset, stream
 from reference_impls.fusion import autobnn, barrier_bayes, gp, three_point
 
 from .timing import Timing, cpu_seconds

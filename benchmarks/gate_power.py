@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from tqdm import trange
 
+from benchmark_suite.core import registry
+from benchmark_suite.core.fitter import Fitter
+from benchmark_suite.core.results import Outcome, Results
+from benchmark_suite.core.study import Case
 from benchmark_suite.fusion import BarrierEstimate
-from benchmark_suite.harness import registry
-from benchmark_suite.harness.fitter import Fitter
-from benchmark_suite.harness.parallel import Selection, Spread, collect
-from benchmark_suite.harness.results import Outcome, Results
-from benchmark_suite.harness.runner import Job, Run, Runner
-from benchmark_suite.harness.study import Case
-from benchmark_suite.harness.verdict import REFITS, Rules, compare
+from benchmark_suite.judging.verdict import REFITS, Rules, compare
 from benchmark_suite.resonance import ResonanceEstimate
 from benchmark_suite.resonance.metrics import metric_grid, reactions
+from benchmark_suite.running.parallel import Selection, Spread, collect
+from benchmark_suite.running.runner import Job, Run, Runner
 
 CASES, STREAMS, TRIALS, SEED = 100, 2 + REFITS, 1000, 4242
 

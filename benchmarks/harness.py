@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 import benchmark_suite
-from benchmark_suite.harness import registry
+from benchmark_suite.core import registry
 
 from .timing import Timing
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmark_suite.harness.study import Case, stream
+from benchmark_suite.core.study import Case, stream
 from benchmark_suite.resonance import (
     PARAMETERS,
     ForwardModel,
@@ -17,8 +17,8 @@ from benchmark_suite.resonance import (
     cross_sections,
 )
 from benchmark_suite.resonance.metrics import TEMPERATURE, score
-from benchmark_suite.resonance.studies import SPIN_3, SPIN_4, TANTALUM, rpi_instruments
-from benchmark_suite.resonance.synthetic import Experiment
+from benchmark_suite.resonance.synthetic.experiment import Experiment
+from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, rpi_instruments
 from reference_impls.resonance import ladder_bayes, start_from_true
 
 from .timing import Timing, cpu_seconds

@@ -15,9 +15,9 @@ from benchmark_suite.resonance.files.evaluation import read_evaluation
 from benchmark_suite.resonance.files.export import write_case
 from benchmark_suite.resonance.files.ladders import read_estimate, write_ladder
 from benchmark_suite.resonance.files.par import write_par
-from benchmark_suite.resonance.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
-from benchmark_suite.resonance.synthetic import Experiment, draw_ladder
-from benchmark_suite.resonance.windows import overlapping_windows
+from benchmark_suite.resonance.real.windows import overlapping_windows
+from benchmark_suite.resonance.synthetic.experiment import Experiment, draw_ladder
+from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
 from reference_impls.resonance import aris, feature_bank
 
 from .timing import Timing, cpu_seconds

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from ..harness.errors import InputError
+from benchmark_suite.core.errors import InputError
+
 from . import exchange, real, studies
 
 app = typer.Typer(

@@ -19,8 +19,8 @@ def export(
     data_dir: o.DataDir = None,
 ) -> None:
     """Write a study's cases, without their truth, in the files that its field uses."""
-    from ..harness import exchange
-    from ..harness.parallel import Selection
+    from benchmark_suite.running import exchange
+    from benchmark_suite.running.parallel import Selection
 
     dataset = Selection([study], tier, cases, seed, data_dir).only()
     exchange.export(dataset, out)
@@ -45,12 +45,13 @@ def score(
     data_dir: o.DataDir = None,
 ) -> None:
     """Score and gate the estimates of exported cases. Exits with 1 if the gate fails."""
-    from ..harness import exchange, scorefile
-    from ..harness.baselines import Baselines
-    from ..harness.gate import Judge, option_words
-    from ..harness.parallel import Selection
-    from ..report import markup, summaries
-    from ..report.latest import write_latest
+    from benchmark_suite.judging.baselines import Baselines
+    from benchmark_suite.judging.gate import Judge, option_words
+    from benchmark_suite.report import markup, summaries
+    from benchmark_suite.report.latest import write_latest
+    from benchmark_suite.running import exchange
+    from benchmark_suite.running.parallel import Selection
+    from benchmark_suite.store import scorefile
 
     if accept and ref:
         raise BadParameter("--accept does not go with --ref")

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ..harness.errors import InputError
+from benchmark_suite.core.errors import InputError
+
 from . import options as o
 
 Pair = tuple[float, float] | None
@@ -40,10 +41,10 @@ def fit(
     memory_limit: o.MemoryLimit = 8.0,
 ) -> None:
     """Fit real measurements. A file that is refused does not stop the others; the exit status is then 2."""
-    from ..harness.fitter import Fitter
-    from ..harness.parallel import Spread
-    from ..harness.real import RealFits
-    from ..harness.sandbox import Limits
+    from benchmark_suite.core.fitter import Fitter
+    from benchmark_suite.running.parallel import Spread
+    from benchmark_suite.running.real import RealFits
+    from benchmark_suite.running.sandbox import Limits
 
     given = {"window": window, "compare": compare, "lab": lab, "error": error, "data_dir": data_dir}
     given |= {"barns": barns or None, "percent": percent or None}

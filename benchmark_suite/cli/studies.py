@@ -7,14 +7,15 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
-from ..harness.errors import InputError
+from benchmark_suite.core.errors import InputError
+
 from . import options as o
 
 
 def list_all() -> None:
     """List the studies, metrics and fitters."""
-    from ..report.markup import plain
-    from ..report.summaries import catalogue
+    from benchmark_suite.report.markup import plain
+    from benchmark_suite.report.summaries import catalogue
 
     print("\n\n".join(map(plain, catalogue())))
 
@@ -40,11 +41,11 @@ def run(
     store: o.Store = o.STORE,
 ) -> None:
     """Run fitters on studies and print their scores. Exits with 1 if a case failed."""
-    from ..harness.fitter import Fitter
-    from ..harness.parallel import Selection, Spread, collect, finish
-    from ..harness.runner import Limits, Run, Runner
-    from ..report import markup, summaries
-    from ..report.archive import Archive
+    from benchmark_suite.core.fitter import Fitter
+    from benchmark_suite.report import markup, summaries
+    from benchmark_suite.report.archive import Archive
+    from benchmark_suite.running.parallel import Selection, Spread, collect, finish
+    from benchmark_suite.running.runner import Limits, Run, Runner
 
     part = _parse_shard(shard) if shard else None
     if part and (save or json):
@@ -84,11 +85,11 @@ def compare(
     store: o.Store = o.STORE,
 ) -> None:
     """Judge one fitter against another, as a gate would. Exits with 1 if the second is worse."""
-    from ..harness.fitter import Fitter
-    from ..harness.gate import Judge, refitter
-    from ..harness.parallel import Selection, Spread, collect
-    from ..harness.runner import Limits, Run, Runner
-    from ..report import markup, summaries
+    from benchmark_suite.core.fitter import Fitter
+    from benchmark_suite.judging.gate import Judge, refitter
+    from benchmark_suite.report import markup, summaries
+    from benchmark_suite.running.parallel import Selection, Spread, collect
+    from benchmark_suite.running.runner import Limits, Run, Runner
 
     if len(fitters) != 2:
         raise BadParameter("give --fitter twice: the incumbent, then the challenger")
@@ -119,10 +120,10 @@ def show(
     store: o.Store = o.STORE,
 ) -> None:
     """Plot one case's data, truth and fit; or, if its fit failed, print the fitter's output."""
-    from ..harness import registry
-    from ..harness.fitter import Fitter
-    from ..harness.parallel import Selection
-    from ..harness.runner import Limits, Run, Runner
+    from benchmark_suite.core import registry
+    from benchmark_suite.core.fitter import Fitter
+    from benchmark_suite.running.parallel import Selection
+    from benchmark_suite.running.runner import Limits, Run, Runner
 
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise BadParameter("--out must end in .png, .pdf or .svg")
@@ -170,13 +171,14 @@ def tune(
     """Select hyperparameters on training studies, and check them on validation studies."""
     from dataclasses import replace
 
-    from ..harness import registry, tuning
-    from ..harness.fitter import Fitter
-    from ..harness.parallel import Selection, Spread, collect
-    from ..harness.runner import Limits, Run, Runner
-    from ..report import markup, render
-    from ..report import tuning as pages
-    from ..report.archive import Archive
+    from benchmark_suite.core import registry
+    from benchmark_suite.core.fitter import Fitter
+    from benchmark_suite.judging import tuning
+    from benchmark_suite.report import markup, render
+    from benchmark_suite.report import tuning as pages
+    from benchmark_suite.report.archive import Archive
+    from benchmark_suite.running.parallel import Selection, Spread, collect
+    from benchmark_suite.running.runner import Limits, Run, Runner
 
     _check_resume(resume, save)
     grid, spread, tuned = tuning.parse_grid(sweep), Spread(workers, scheduler), Fitter.of(fitter)
@@ -217,8 +219,8 @@ def report(
     store: o.Store = o.STORE,
 ) -> None:
     """Build the published report from saved scores."""
-    from ..harness.runner import Run, Runner
-    from ..report.published import publish
+    from benchmark_suite.report.published import publish
+    from benchmark_suite.running.runner import Run, Runner
 
     with Runner(Run(store)) as runner:
         publish(folder, baselines, runner)

@@ -1,6 +1,6 @@
 """Barrier distributions D = d²(Eσ)/dE² from heavy-ion fusion excitation functions."""
 
 from .data import BarrierEstimate, FusionData
-from .physics import ThreePoint, WongBarrier, distribution_from_log
+from .physics.barrier import ThreePoint, WongBarrier, distribution_from_log
 
 __all__ = ["BarrierEstimate", "FusionData", "ThreePoint", "WongBarrier", "distribution_from_log"]

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..harness.domain import Domain, FitAll
+from benchmark_suite.core.domain import Domain, FitAll
+
 from .data import BarrierEstimate, BarrierTruth, FusionData
 from .metrics import METRICS, score
-from .studies import STUDIES
-from .synthetic import FusionCase
+from .synthetic.curves import FusionCase
+from .synthetic.studies import STUDIES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..harness.document import Section
-    from ..harness.results import Evidence
-    from ..harness.study import Study
+    from benchmark_suite.core.document import Section
+    from benchmark_suite.core.results import Evidence
+    from benchmark_suite.core.study import Study
 
 
 class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
@@ -33,12 +34,12 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
         return score(case.data, case.truth, estimate)
 
     def plot_case(self, case: FusionCase, estimate: BarrierEstimate) -> Figure:
-        from .figures import plot_fits
+        from .report.figures import plot_fits
 
         return plot_fits(case.data, {"fit": estimate}, case.truth)
 
     def report(self, evidence: Evidence) -> Iterable[Section]:
-        from .report import sections
+        from .report.sections import sections
 
         return sections(evidence)
 
@@ -58,14 +59,14 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
         return reads(path)
 
     def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:
-        from .twin import load_studies
+        from .synthetic.twin import load_studies
 
         return load_studies(path, data_dir)
 
     def fit_file(
         self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
     ) -> Iterable[str]:
-        from .real import fit_file
+        from .real.fit import fit_file
 
         return fit_file(path, out, fitters, options)
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..harness.domain import Metric
+from benchmark_suite.core.domain import Metric
+
 from .data import BarrierEstimate, BarrierTruth, FusionData
-from .peaks import highest_peak
+from .inference.peaks import highest_peak
 
 WONG_PEAK = 5 * np.pi**2  # the height of Wong's D in the paper's unit, R0²/ħω
 LEVELS = (25, 50, 68, 90, 95)

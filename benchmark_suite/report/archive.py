@@ -8,15 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..harness import codec, registry, scorefile, scoring
-from ..harness.errors import InputError
-from ..harness.fitter import Fitter
-from ..harness.parallel import Spread, collect
-from ..harness.results import Results
-from ..harness.runner import Job, Runner
-from ..harness.store import write_atomically
-from ..harness.study import Case, Cases
-from ..harness.tuning import SUFFIX, Curve, Grid, settings_of, sweep
+from benchmark_suite.core import codec, registry
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.fitter import Fitter
+from benchmark_suite.core.results import Results
+from benchmark_suite.core.study import Case, Cases
+from benchmark_suite.judging.tuning import SUFFIX, Curve, Grid, settings_of, sweep
+from benchmark_suite.running import scoring
+from benchmark_suite.running.parallel import Spread, collect
+from benchmark_suite.running.runner import Job, Runner
+from benchmark_suite.store import scorefile
+from benchmark_suite.store.records import write_atomically
 
 
 class Archive:

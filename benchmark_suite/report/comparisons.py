@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..harness import registry
-from ..harness.document import Picture, Section, Table
-from ..harness.domain import Domain, Metric
-from ..harness.paired import Change
-from ..harness.results import Evidence, Results, Summary, mean_text, pooled
-from ..harness.verdict import Rules, error_change, format_ratio
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Picture, Section, Table
+from benchmark_suite.core.domain import Domain, Metric
+from benchmark_suite.core.results import Evidence, Results, Summary, mean_text, pooled
+from benchmark_suite.judging.paired import Change
+from benchmark_suite.judging.verdict import Rules, error_change, format_ratio
 
 
 class Comparison:

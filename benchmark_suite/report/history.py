@@ -3,10 +3,11 @@
 from collections import defaultdict
 from pathlib import Path
 
-from ..harness import registry, scorefile
-from ..harness.document import Section, Table
-from ..harness.errors import InputError
-from ..harness.provenance import git
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Section, Table
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.running.provenance import git
+from benchmark_suite.store import scorefile
 
 
 def section(folder: Path) -> Section:

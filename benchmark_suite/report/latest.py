@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ..harness import registry
-from ..harness.document import Section, Table
-from ..harness.gate import Judgement
-from ..harness.results import Evidence, FitLookup
-from ..harness.verdict import STATES
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Section, Table
+from benchmark_suite.core.results import Evidence, FitLookup
+from benchmark_suite.judging.gate import Judgement
+from benchmark_suite.judging.verdict import STATES
+
 from . import markup, render, summaries
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from ..harness.document import Table
+from benchmark_suite.core.document import Table
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)|^[#=+-](?!\d)|__+")
 LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..harness import registry
-from ..harness.config import Strict, read_toml, validate
-from ..harness.document import Picture, Section, Table
-from ..harness.errors import InputError
-from ..harness.results import Evidence
-from ..harness.runner import Runner
-from ..harness.tuning import Choice, Curve
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Picture, Section, Table
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.results import Evidence
+from benchmark_suite.files.config import Strict, read_toml, validate
+from benchmark_suite.judging.tuning import Choice, Curve
+from benchmark_suite.running.runner import Runner
+
 from . import history, render, summaries, tuning
 from .archive import Archive
 from .comparisons import Comparison

@@ -11,9 +11,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..harness.document import Picture, Section, Table
-from ..harness.errors import InputError
-from ..harness.store import write_atomically
+from benchmark_suite.core.document import Picture, Section, Table
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.store.records import write_atomically
+
 from . import markup
 
 FORMAT = 1

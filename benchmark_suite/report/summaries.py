@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..harness import registry
-from ..harness.document import Table, plus_minus
-from ..harness.gate import Judgement
-from ..harness.results import Results, mean_text
-from ..harness.verdict import new_failures
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Table, plus_minus
+from benchmark_suite.core.results import Results, mean_text
+from benchmark_suite.judging.gate import Judgement
+from benchmark_suite.judging.verdict import new_failures
 
 
 def by_domain(results: Iterable[Results]) -> dict[str, list[Results]]:

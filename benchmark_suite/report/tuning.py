@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from ..harness import registry
-from ..harness.document import Picture, Section, Table, plus_minus
-from ..harness.results import Results
-from ..harness.tuning import Choice, Curve, Setting
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Picture, Section, Table, plus_minus
+from benchmark_suite.core.results import Results
+from benchmark_suite.judging.tuning import Choice, Curve, Setting
 
 REFERENCE_STYLES = ("--", ":", "-.")
 

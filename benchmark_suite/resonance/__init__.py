@@ -1,18 +1,25 @@
 """Neutron resonances: the physics, the types that a fitter takes and returns, and least squares."""
 
-from .checks import Floats
-from .covariance import Covariance
+from benchmark_suite.core.checks import Floats
+
 from .data import Allowances, LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
-from .least_squares import LadderFit, LeastSquares, fit_ladder, instrument_width, mean_neutron_widths
-from .matching import match_levels
-from .optimiser import Solution, levenberg_marquardt
+from .inference.covariance import Covariance
+from .inference.least_squares import (
+    LadderFit,
+    LeastSquares,
+    fit_ladder,
+    instrument_width,
+    mean_neutron_widths,
+)
+from .inference.matching import match_levels
+from .inference.optimiser import Solution, levenberg_marquardt
+from .inference.reweighting import covariance_at
 from .physics.doppler import CrossSections, cross_sections
 from .physics.model import ForwardModel
 from .physics.nuclide import Ladder, Nuclide, SpinGroup
 from .physics.reich_moore import PARAMETERS
 from .physics.resolution import GaussianResolution, LithiumGlass, OrrResolution
 from .physics.setup import Setup
-from .reweighting import covariance_at
 
 __all__ = [
     "PARAMETERS",

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..harness.errors import InputError
-from .checks import Floats, assign, check_columns, check_numbers, checked
-from .covariance import Covariance
+from benchmark_suite.core.checks import Floats, assign, check_columns, check_numbers, checked
+from benchmark_suite.core.errors import InputError
+
+from .inference.covariance import Covariance
 from .physics.nuclide import Ladder, Nuclide, SpinGroup
 from .physics.setup import Setup
 

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..harness.domain import Domain, FitAll
-from ..harness.study import Case, Study
+from benchmark_suite.core.domain import Domain, FitAll
+from benchmark_suite.core.study import Case, Study
+
 from . import metrics
 from .data import ResonanceData, ResonanceEstimate
 from .physics.nuclide import Ladder
-from .studies import STUDIES
+from .synthetic.studies import STUDIES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..harness.document import Section
-    from ..harness.results import Evidence
+    from benchmark_suite.core.document import Section
+    from benchmark_suite.core.results import Evidence
 
 ResonanceCase = Case[ResonanceData, Ladder]
 
@@ -41,12 +42,12 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
         return metrics.summarise(fits)
 
     def plot_case(self, case: ResonanceCase, estimate: ResonanceEstimate) -> Figure:
-        from .figures import plot_case
+        from .report.figures import plot_case
 
         return plot_case(case, estimate)
 
     def report(self, evidence: Evidence) -> Iterable[Section]:
-        from .report import sections
+        from .report.sections import sections
 
         return sections(evidence)
 
@@ -62,19 +63,19 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
         return read_estimate(path, numbered_groups(data))
 
     def reads(self, path: Path) -> bool:
-        from ..harness.config import read_toml
+        from benchmark_suite.files.config import read_toml
 
         return path.suffix.lower() == ".toml" and read_toml(path).get("domain", self.name) == self.name
 
     def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:
-        from .twin import load_studies
+        from .synthetic.twin import load_studies
 
         return load_studies(path, data_dir)
 
     def fit_file(
         self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
     ) -> Iterable[str]:
-        from .real import fit_file
+        from .real.fit import fit_file
 
         return fit_file(path, out, fitters, options)
 

@@ -5,12 +5,13 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from ..harness.domain import Metric
-from ..harness.study import Case
-from .checks import Floats
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.domain import Metric
+from benchmark_suite.core.study import Case
+
 from .data import ResonanceData, ResonanceEstimate
-from .least_squares import LeastSquares
-from .matching import match_levels
+from .inference.least_squares import LeastSquares
+from .inference.matching import match_levels
 from .physics.doppler import cross_sections
 from .physics.nuclide import Ladder
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmark_suite.harness.study import Cases
+from benchmark_suite.core.study import Cases
 from benchmark_suite.testing.gates import Gate
 
 # Wide enough for a few cases of any seed. The tests of the published scores hold the narrow ranges.

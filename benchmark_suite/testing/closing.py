@@ -7,16 +7,17 @@ from typing import Any
 
 import pytest
 
-from ..harness import registry, scorefile
-from ..harness.baselines import DEFAULT_FOLDER
-from ..harness.errors import InputError
-from ..harness.fitter import Fitter
-from ..harness.gate import Judgement
-from ..harness.results import Results
-from ..harness.runner import Job, Run, Runner
-from ..harness.study import Cases
-from ..harness.verdict import Finding, Verdict
-from ..report.latest import write_latest
+from benchmark_suite.core import registry
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.fitter import Fitter
+from benchmark_suite.core.results import Results
+from benchmark_suite.core.study import Cases
+from benchmark_suite.judging.baselines import DEFAULT_FOLDER
+from benchmark_suite.judging.gate import Judgement
+from benchmark_suite.judging.verdict import Finding, Verdict
+from benchmark_suite.report.latest import write_latest
+from benchmark_suite.running.runner import Job, Run, Runner
+from benchmark_suite.store import scorefile
 
 
 def close_run(session: pytest.Session, ledger: Sequence[dict[str, Any]], run: Run) -> list[str]:

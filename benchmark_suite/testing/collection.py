@@ -7,11 +7,11 @@ from typing import Any
 
 import pytest
 
-from ..harness import registry
-from ..harness.errors import InputError
-from ..harness.fitter import Fitter
-from ..harness.runner import Runner
-from ..harness.study import Cases, Study
+from benchmark_suite.core import registry
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.fitter import Fitter
+from benchmark_suite.core.study import Cases, Study
+from benchmark_suite.running.runner import Runner
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,17 @@ from typing import Any
 
 import pytest
 
-from ..harness import scorefile
-from ..harness.baselines import DEFAULT_FOLDER, Baselines
-from ..harness.errors import InputError
-from ..harness.fitter import Fitter
-from ..harness.gate import Judge, Judgement, option_words, refitter, with_show_command
-from ..harness.results import Results
-from ..harness.runner import Job, Run, Runner
-from ..harness.sandbox import Limits
-from ..harness.study import MAX_CASES, Cases
-from ..harness.verdict import Finding, Verdict
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.fitter import Fitter
+from benchmark_suite.core.results import Results
+from benchmark_suite.core.study import MAX_CASES, Cases
+from benchmark_suite.judging.baselines import DEFAULT_FOLDER, Baselines
+from benchmark_suite.judging.gate import Judge, Judgement, option_words, refitter, with_show_command
+from benchmark_suite.judging.verdict import Finding, Verdict
+from benchmark_suite.running.runner import Job, Run, Runner
+from benchmark_suite.running.sandbox import Limits
+from benchmark_suite.store import scorefile
+
 from .collection import Collector, GateSpec, spec_of
 from .progress import Progress
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from ..harness.runner import Job
+from benchmark_suite.running.runner import Job
 
 INTERVAL_S = 30
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import wilcoxon
 
-from benchmark_suite.fusion.published import CURVES, PUBLISHED
-from benchmark_suite.harness.scorefile import load
+from benchmark_suite.fusion.report.published import CURVES, PUBLISHED
+from benchmark_suite.store.scorefile import load
 
 SCORES = Path(__file__).parents[2] / "reports" / "scores" / "fusion"
 COUPLED = ["coupled-*", "ccfull", "realistic"]

@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal
 from benchmark_suite import Case
 from benchmark_suite.fusion import FusionData, WongBarrier
 from benchmark_suite.fusion.domain import DOMAIN
-from benchmark_suite.fusion.synthetic import case_of
+from benchmark_suite.fusion.synthetic.curves import case_of
 from reference_impls.fusion import autobnn, barrier_bayes, gp
 from reference_impls.fusion.autobnn import likelihood, network, sampler
 from reference_impls.fusion.barrier_bayes import model, prior

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import find_peaks
 
-from benchmark_suite.fusion.peaks import prominent
+from benchmark_suite.fusion.inference.peaks import prominent
 
 
 @given(st.integers(0, 10**6), st.floats(0.01, 5))

@@ -6,9 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmark_suite.fusion import FusionData, ThreePoint, WongBarrier
-from benchmark_suite.fusion.coupled import HBAR_C, RADII, Mode, Nucleus, Reaction
-from benchmark_suite.fusion.peaks import highest_peak
-from benchmark_suite.fusion.truths import CCFULL_TABLES, COUPLINGS, ccfull_table, draw_reaction, tabulate
+from benchmark_suite.fusion.inference.peaks import highest_peak
+from benchmark_suite.fusion.physics.coupled import HBAR_C, RADII, Mode, Nucleus, Reaction
+from benchmark_suite.fusion.synthetic.truths import (
+    CCFULL_TABLES,
+    COUPLINGS,
+    ccfull_table,
+    draw_reaction,
+    tabulate,
+)
 
 OXYGEN, SAMARIUM = Nucleus(8, 16), Nucleus(62, 154)
 barriers = st.builds(WongBarrier, st.floats(50, 80), st.floats(8, 15), st.floats(2, 8))

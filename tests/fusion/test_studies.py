@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmark_suite import Case
+from benchmark_suite.core.document import Picture, Table
+from benchmark_suite.core.results import Evidence, Outcome, Results
 from benchmark_suite.fusion import BarrierEstimate, FusionData
 from benchmark_suite.fusion.domain import DOMAIN
-from benchmark_suite.harness.document import Picture, Table
-from benchmark_suite.harness.results import Evidence, Outcome, Results
 from reference_impls.fusion import three_point
 
 STUDIES = {study.name.removeprefix("fusion/"): study for study in DOMAIN.studies}

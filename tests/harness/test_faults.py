@@ -5,8 +5,9 @@ import os
 
 import pytest
 
-from benchmark_suite.harness import scorefile, store
-from benchmark_suite.harness.errors import InputError
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.store import records as store
+from benchmark_suite.store import scorefile
 
 FAULTS = {
     "raises": ("print('my last words'); 1 / 0", "raised: ZeroDivisionError"),

@@ -30,7 +30,7 @@ def advice(output, lead):
 
 
 def test_planted_faults_turn_a_real_fitters_gate_red(project):
-    from benchmark_suite.harness import registry
+    from benchmark_suite.core import registry
 
     def gate(fault, *more, status):
         project.write("planted.py", PLANTED.format(fault=fault))

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmark_suite.harness.errors import InputError
-from benchmark_suite.harness.program import load_program
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.running.program import load_program
 
 WONG = "fusion/wong-k0-de1-eta1"
 

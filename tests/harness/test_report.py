@@ -13,7 +13,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from benchmark_suite.harness.document import Section, Table, plus_minus
+from benchmark_suite.core.document import Section, Table, plus_minus
 from benchmark_suite.report import markup, render
 
 HOSTILE = [

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark_suite.harness import scorefile
-from benchmark_suite.harness.errors import InputError
-from benchmark_suite.harness.results import Outcome, Results
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.results import Outcome, Results
+from benchmark_suite.store import scorefile
 
 # Format 1 as released. Every later version must read this text.
 FORMAT_1 = """\

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from benchmark_suite.harness.errors import InputError
-from benchmark_suite.harness.tuning import parse_grid
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.judging.tuning import parse_grid
 
 PATH = """
 from benchmark_suite import declare

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmark_suite.harness.domain import Metric
-from benchmark_suite.harness.paired import mean_change
-from benchmark_suite.harness.results import Outcome, Results, Summary
-from benchmark_suite.harness.verdict import Rules, Verdict, compare, thresholds
+from benchmark_suite.core.domain import Metric
+from benchmark_suite.core.results import Outcome, Results, Summary
+from benchmark_suite.judging.paired import mean_change
+from benchmark_suite.judging.verdict import Rules, Verdict, compare, thresholds
 
 RULES = Rules([Metric("error", "", floor=1e-3), Metric("coverage", "", nominal=0.68)], studies=20)
 ERRORS = np.random.default_rng(0).lognormal(1, 1.2, 100)

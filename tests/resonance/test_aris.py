@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmark_suite.resonance import ForwardModel, Ladder, LeastSquares, fit_ladder
-from benchmark_suite.resonance.studies import STUDIES
+from benchmark_suite.resonance.synthetic.studies import STUDIES
 from reference_impls.resonance import aris, feature_bank
 
 STUDY = {study.name.partition("/")[2]: study for study in STUDIES}

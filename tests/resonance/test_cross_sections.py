@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark_suite.harness.errors import InputError
+from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance import Ladder, Nuclide, cross_sections
-from benchmark_suite.resonance.studies import TANTALUM
+from benchmark_suite.resonance.synthetic.studies import TANTALUM
 
 THINNED = Path(__file__).parent / "njoy"
 NJOY_CASES = sorted(path.stem for path in THINNED.glob("*.json"))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark_suite.harness.errors import InputError
+from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance import Ladder, LevelUncertainty, ResonanceEstimate
 from benchmark_suite.resonance.files.evaluation import read_evaluation
 from benchmark_suite.resonance.files.ladders import read_estimate, write_ladder

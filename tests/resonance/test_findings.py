@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu, wilcoxon
 
-from benchmark_suite.harness import scorefile
-from benchmark_suite.harness.document import Picture, Table
-from benchmark_suite.harness.results import Evidence
-from benchmark_suite.harness.tuning import Choice, Curve
-from benchmark_suite.resonance import published
+from benchmark_suite.core.document import Picture, Table
+from benchmark_suite.core.results import Evidence
+from benchmark_suite.judging.tuning import Choice, Curve
 from benchmark_suite.resonance.domain import DOMAIN
-from benchmark_suite.resonance.findings import one_wrong_spin, paired_ratio
+from benchmark_suite.resonance.report import published
+from benchmark_suite.resonance.report.findings import one_wrong_spin, paired_ratio
+from benchmark_suite.store import scorefile
 
 SCORES = Path(__file__).parents[2] / "reports/scores"
 STUDIES = [study.partition("/")[2] for study in published.STUDIES]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmark_suite.harness.errors import InputError
+from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance import (
     PARAMETERS,
     Allowances,
@@ -21,7 +21,7 @@ from benchmark_suite.resonance import (
 )
 from benchmark_suite.resonance.files.par import read_par
 from benchmark_suite.resonance.physics.resolution import channel_widths, flight_energy, flight_time
-from benchmark_suite.resonance.studies import STUDIES, TANTALUM, rpi_instruments
+from benchmark_suite.resonance.synthetic.studies import STUDIES, TANTALUM, rpi_instruments
 
 SETUPS = [instrument.setup for instrument in rpi_instruments()]
 LADDER = Ladder([205.0, 205.2, 214.0, 215.1, 224.0], 0, [3, 3, 4, 3, 4], [0.05, 0.1, 0.2, 0.01, 1e-4], 0.064)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmark_suite.harness.study import Case
+from benchmark_suite.core.study import Case
 from benchmark_suite.resonance import (
     Covariance,
     ForwardModel,
@@ -19,7 +19,7 @@ from benchmark_suite.resonance import (
     SpinGroup,
 )
 from benchmark_suite.resonance.metrics import score
-from benchmark_suite.resonance.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
+from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
 from reference_impls.resonance import ladder_bayes
 from reference_impls.resonance.ladder_bayes.posterior import Posterior
 from reference_impls.resonance.ladder_bayes.prior import LevelPrior, SpacingPrior

@@ -7,7 +7,7 @@ import pytest
 
 from benchmark_suite.resonance import Allowances, Ladder, LeastSquares, fit_ladder, levenberg_marquardt
 from benchmark_suite.resonance.metrics import score
-from benchmark_suite.resonance.studies import STUDIES
+from benchmark_suite.resonance.synthetic.studies import STUDIES
 from reference_impls.resonance import start_from_true
 
 STUDY = {study.name.partition("/")[2]: study for study in STUDIES}

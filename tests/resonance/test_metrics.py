@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmark_suite.harness.study import Case
+from benchmark_suite.core.study import Case
 from benchmark_suite.resonance import Ladder, LevelUncertainty, ResonanceEstimate, cross_sections
 from benchmark_suite.resonance.metrics import METRICS, score, summarise
-from benchmark_suite.resonance.studies import STUDIES, TANTALUM
+from benchmark_suite.resonance.synthetic.studies import STUDIES, TANTALUM
 
 TRUTH = Ladder([206.0, 212.0, 220.0], 0, [3, 4, 3], [0.02, 0.03, 0.004], 0.064)
 CASE = Case(next(study for study in STUDIES if study.name.endswith("2.1-C")).case(0, 0).data, TRUTH)

@@ -27,9 +27,9 @@ from benchmark_suite.resonance import (
 from benchmark_suite.resonance.domain import DOMAIN
 from benchmark_suite.resonance.files.description import read_description
 from benchmark_suite.resonance.physics.resolution import flight_energy, flight_time
-from benchmark_suite.resonance.studies import SPIN_3, SPIN_4, TANTALUM, rpi_instruments
-from benchmark_suite.resonance.synthetic import Experiment, draw_ladder
-from benchmark_suite.resonance.windows import overlapping_windows, stitch
+from benchmark_suite.resonance.real.windows import overlapping_windows, stitch
+from benchmark_suite.resonance.synthetic.experiment import Experiment, draw_ladder
+from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, rpi_instruments
 from reference_impls.resonance import aris
 
 STUDY = {study.name.partition("/")[2]: study for study in DOMAIN.studies}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmark_suite.resonance import ForwardModel, GaussianResolution, Ladder, Setup, cross_sections
-from benchmark_suite.resonance.studies import TANTALUM
+from benchmark_suite.resonance.synthetic.studies import TANTALUM
 
 # A strong scatterer just above two absorbers, which its scattered neutrons reach.
 LADDER = Ladder([208.5, 212.4, 215.1, 216.6], 0, [4, 3, 4, 3], [0.009, 0.02, 0.15, 0.03], 0.064)

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from benchmark_suite.resonance import Covariance, LeastSquares, covariance_at
-from benchmark_suite.resonance.studies import SPIN_3, STUDIES, TANTALUM, WINDOW, rpi_instruments
-from benchmark_suite.resonance.synthetic import draw_ladder
+from benchmark_suite.resonance.synthetic.experiment import draw_ladder
+from benchmark_suite.resonance.synthetic.studies import SPIN_3, STUDIES, TANTALUM, WINDOW, rpi_instruments
 
 STUDY = {study.name.partition("/")[2]: study for study in STUDIES}
 

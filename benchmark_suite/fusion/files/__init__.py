@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from ...harness.config import read_toml
-from ...harness.tables import read_text
+from benchmark_suite.files.config import read_toml
+from benchmark_suite.files.tables import read_text
+
 from .exfor import is_exfor, read_exfor
 from .reading import Conventions, Measurement, Reading
 from .table import read_excitation_table

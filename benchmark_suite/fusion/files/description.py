@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat
 
-from ...harness.config import Strict, read_toml, validate
-from ...harness.errors import InputError
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.config import Strict, read_toml, validate
+
 from . import Conventions, Reading, read
 
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...harness.errors import InputError
-from ..data import MIN_ENERGIES, Array
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.fusion.data import MIN_ENERGIES, Array
+
 from .reading import MEV, MILLIBARNS, Conventions, Measurement, Points, Reading, checked, to_centre_of_mass
 
 FIELD, FIELDS = 11, 6

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveFloat
 
-from ...harness.config import Strict
-from ...harness.errors import InputError
-from ..data import Array, FusionData
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.config import Strict
+from benchmark_suite.fusion.data import Array, FusionData
 
 MEV = {"ev": 1e-6, "kev": 1e-3, "mev": 1.0, "gev": 1e3}
 MILLIBARNS = {"pb": 1e-9, "nb": 1e-6, "ub": 1e-3, "micro-b": 1e-3, "mb": 1.0, "fm2": 10.0, "b": 1e3}

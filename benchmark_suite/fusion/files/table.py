@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...harness.errors import InputError
-from ...harness.tables import NumberTable, read_table
-from ..data import MAX_POINTS, Array
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.tables import NumberTable, read_table
+from benchmark_suite.fusion.data import MAX_POINTS, Array
+
 from .reading import MEV, MILLIBARNS, Conventions, Measurement, Points, checked, to_centre_of_mass
 
 # These match names in the form that `_words` gives.

@@ -6,12 +6,13 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from ...harness.config import Strict, read_toml, validate
-from ...harness.errors import InputError
-from ..data import Allowances, Measurement, ResonanceData
-from ..physics.nuclide import Nuclide, SpinGroup
-from ..physics.resolution import GaussianResolution, OrrResolution, Resolution
-from ..physics.setup import Setup
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.config import Strict, read_toml, validate
+from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
+from benchmark_suite.resonance.physics.nuclide import Nuclide, SpinGroup
+from benchmark_suite.resonance.physics.resolution import GaussianResolution, OrrResolution, Resolution
+from benchmark_suite.resonance.physics.setup import Setup
+
 from .evaluation import read_evaluation
 from .parsing import naming
 from .points import read_points

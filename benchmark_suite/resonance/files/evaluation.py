@@ -12,10 +12,11 @@ import numpy as np
 from endf.mf2 import MLBW, SLBW, ReichMoore
 from endf.records import get_cont_record, get_list_record
 
-from ...harness.errors import InputError
-from ...harness.tables import read_text
-from ..checks import Floats
-from ..physics.nuclide import MAX_L, Ladder, Nuclide, SpinGroup
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.tables import read_text
+from benchmark_suite.resonance.physics.nuclide import MAX_L, Ladder, Nuclide, SpinGroup
+
 from .parsing import naming
 
 MIN_LEVELS = 5  # of a spin group, for its averages

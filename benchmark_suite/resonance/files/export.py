@@ -6,8 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..data import ResonanceData
-from ..physics.resolution import OrrResolution
+from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.physics.resolution import OrrResolution
+
 from .points import write_idc, write_twenty
 
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...harness.errors import InputError
-from ...harness.tables import NumberTable, read_table, read_text
-from ..data import LevelUncertainty, ResonanceEstimate
-from ..physics.nuclide import MAX_LEVELS, Ladder
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.tables import NumberTable, read_table, read_text
+from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
+from benchmark_suite.resonance.physics.nuclide import MAX_LEVELS, Ladder
+
 from .par import Groups, read_par
 from .parsing import ENERGY_UNITS, WIDTH_UNITS, find_column, naming, unit_factor
 

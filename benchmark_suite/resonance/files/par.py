@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...harness.errors import InputError
-from ...harness.tables import read_text
-from ..data import ResonanceData
-from ..physics.nuclide import Ladder
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.tables import read_text
+from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.physics.nuclide import Ladder
+
 from .parsing import fortran_number, naming
 
 FIELD = 11  # columns of each of the five numbers

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...harness.errors import InputError
-from ...harness.tables import NumberTable
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.tables import NumberTable
 
 # In any letter case, "MeV" is mega for an energy and milli for a width.
 ENERGY_UNITS = {"kev": 1e3, "mev": 1e6}

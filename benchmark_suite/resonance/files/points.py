@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...harness.errors import InputError
-from ...harness.tables import NumberTable, read_table, read_text
-from ..checks import Floats
-from ..covariance import Covariance
-from ..data import Measurement
-from ..physics.setup import MAX_POINTS
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.tables import NumberTable, read_table, read_text
+from benchmark_suite.resonance.data import Measurement
+from benchmark_suite.resonance.inference.covariance import Covariance
+from benchmark_suite.resonance.physics.setup import MAX_POINTS
+
 from .parsing import ENERGY_UNITS, find_column, fortran_number, naming, unit_factor
 
 MAX_REDUCTION_PARAMETERS = 200

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ..checks import Floats
+from benchmark_suite.core.checks import Floats
 
 Indices = NDArray[np.intp]
 

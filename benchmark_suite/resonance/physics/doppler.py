@@ -11,8 +11,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ...harness.errors import InputError
-from ..checks import Floats, checked
+from benchmark_suite.core.checks import Floats, checked
+from benchmark_suite.core.errors import InputError
+
 from .banded import Band
 from .nuclide import Ladder, Nuclide
 from .reich_moore import RMatrix

@@ -7,8 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...harness.errors import InputError
-from ..checks import Floats
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+
 from . import slab
 from .banded import Indices, interpolation
 from .doppler import Doppler, doppler_width

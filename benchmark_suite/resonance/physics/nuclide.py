@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...harness.errors import InputError
-from ..checks import Floats, assign, check_columns, check_numbers
+from benchmark_suite.core.checks import Floats, assign, check_columns, check_numbers
+from benchmark_suite.core.errors import InputError
 
 WAVE_NUMBER = 2.196807689e-4  # of a free neutron of 1 eV, per fm
 MAX_L = 2

@@ -15,7 +15,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats
+from benchmark_suite.core.checks import Floats
+
 from .nuclide import Ladder, Nuclide
 
 Parameter = Literal["energy", "neutron_width", "capture_width"]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 
-from ...harness.errors import InputError
-from ..checks import Floats, assign, check_numbers, checked
+from benchmark_suite.core.checks import Floats, assign, check_numbers, checked
+from benchmark_suite.core.errors import InputError
 
 NS_PER_METRE = 72298.3  # of a neutron of 1 eV
 

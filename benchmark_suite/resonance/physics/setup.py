@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...harness.errors import InputError
-from ..checks import Floats, check_columns, check_numbers
+from benchmark_suite.core.checks import Floats, check_columns, check_numbers
+from benchmark_suite.core.errors import InputError
+
 from .resolution import Resolution
 
 MAX_POINTS = 100_000

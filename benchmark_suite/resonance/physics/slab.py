@@ -7,8 +7,9 @@ thickness, as optical depths.
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...harness.errors import InputError
-from ..checks import Floats
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+
 from .banded import Band
 
 MAX_PATHS = 10_000_000  # lattice points times angles

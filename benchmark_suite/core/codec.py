@@ -1,0 +1,94 @@
+"""Dataclasses of arrays as bytes (MessagePack, never pickle), and their digests and fingerprints."""
+
+import dataclasses
+import hashlib
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgpack
+import numpy as np
+from numpy.typing import NDArray
+
+FINGERPRINT_TOLERANCE = 1e-5
+
+
+def encode(value: Any) -> bytes:
+    return msgpack.packb(value, default=_lower)
+
+
+def decode(packed: bytes, kind: type) -> Any:
+    """A `kind` from its bytes. Only loaded dataclasses of its own package are built; lists become tuples."""
+    package = kind.__module__.partition(".")[0]
+
+    def build(fields: dict[Any, Any]) -> Any:
+        if "__array__" in fields:
+            return np.frombuffer(fields["bytes"], fields["__array__"]).reshape(fields["shape"]).copy()
+        if "__class__" not in fields:
+            return fields
+        module, name = fields.pop("__class__")
+        if module.partition(".")[0] == package:
+            # A class may have moved within its package since it was stored.
+            for home in [module, *(loaded for loaded in sys.modules if loaded.partition(".")[0] == package)]:
+                cls = vars(sys.modules[home]).get(name) if home in sys.modules else None
+                if isinstance(cls, type) and dataclasses.is_dataclass(cls):
+                    return cls(**fields)
+        raise ValueError(f"{module}.{name} is no part of a {kind.__name__}")
+
+    value = msgpack.unpackb(packed, object_hook=build, use_list=False, strict_map_key=False)
+    if not isinstance(value, kind):
+        raise ValueError(f"expected a {kind.__name__}, got a {type(value).__name__}")
+    return value
+
+
+def digest(*values: Any) -> str:
+    """A hash of exact values. What cannot be encoded enters by name or by its repr."""
+
+    def lower(value: Any) -> Any:
+        try:
+            return _lower(value)
+        except TypeError:
+            return getattr(value, "__qualname__", None) or repr(value)
+
+    return hashlib.sha256(msgpack.packb(values, default=lower)).hexdigest()[:20]
+
+
+def fingerprint(value: Any) -> float:
+    """A number that moves when any number in `value` does, but not with round-off or a renamed field."""
+    total = 0.0
+    for numbers in _numbers(value):
+        numbers = numbers[np.isfinite(numbers)].astype(float)
+        if scale := float(np.sqrt(numbers @ numbers)):
+            total += np.log(scale) + numbers @ np.cos(np.arange(numbers.size)) / scale
+    return float(total)
+
+
+def is_finite(value: Any) -> bool:
+    return all(np.isfinite(numbers).all() for numbers in _numbers(value))
+
+
+def _numbers(value: Any) -> Iterator[NDArray[Any]]:
+    """Every array and number in `value`, but for fields left at their default."""
+    if dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            item = getattr(value, field.name)
+            if field.init and not (isinstance(item, int | float) and item == field.default):
+                yield from _numbers(item)
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _numbers(item)
+    elif (array := np.asarray(value)).dtype.kind in "biuf":
+        yield array.ravel()
+
+
+def _lower(value: Any) -> Any:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init}
+        return {"__class__": (type(value).__module__, type(value).__name__), **fields}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype.kind != "O":
+        return {"__array__": array.dtype.str, "shape": array.shape, "bytes": array.tobytes()}
+    raise TypeError(f"a {type(value).__name__} cannot be stored")

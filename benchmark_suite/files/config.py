@@ -1,0 +1,42 @@
+"""TOML files that users write, checked against pydantic models."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from benchmark_suite.core.errors import InputError
+
+from .tables import read_text
+
+
+class Strict(BaseModel):
+    """A model that refuses mistyped keys and non-finite numbers."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def validate(model: type[Model], values: Mapping[str, Any], source: object) -> Model:
+    """`values` as a model, or an error that names `source` and every key at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError(f"{source}: {'; '.join(map(_describe, error.errors()))}") from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+    cause = "unknown key" if unknown else fault["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, fault['loc']))}: {cause}" if fault["loc"] else cause

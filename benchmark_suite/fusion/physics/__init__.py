@@ -1,0 +1,1 @@
+"""Barriers, their distributions, and a coupled-channels model."""

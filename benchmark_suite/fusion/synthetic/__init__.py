@@ -1,0 +1,1 @@
+"""True excitation functions, their measurement, and the studies made of them."""

@@ -1,0 +1,1 @@
+"""Where scores become verdicts, baselines and choices of hyperparameters."""

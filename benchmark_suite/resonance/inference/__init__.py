@@ -1,0 +1,1 @@
+"""Least squares on ladders, and what fitters share."""

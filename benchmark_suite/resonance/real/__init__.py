@@ -1,0 +1,1 @@
+"""Fits of measured transmissions and yields."""

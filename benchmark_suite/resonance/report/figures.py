@@ -1,0 +1,212 @@
+"""Figures of measurements, fits and their levels."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, pairwise
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from numpy.typing import NDArray
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.study import Case
+from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
+from benchmark_suite.resonance.metrics import (
+    TEMPERATURE,
+    mean_reactions,
+    metric_grid,
+    partial_strengths,
+    reactions,
+)
+from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.real.agreement import Agreement, agreements
+from benchmark_suite.resonance.real.windows import Window
+
+KINDS = {"transmission": "Transmission", "capture": "Capture yield"}
+TRUE, FITTED = "tab:green", "tab:red"  # as in the paper
+POINTS_A_ROW = 600
+MAX_ROWS = 8
+MAX_LABELS = 25  # levels of a row that are labelled with their J
+
+
+def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> Figure:
+    """The paper's Fig. 3, under the measurements that the fit was made to."""
+    data = case.data
+    fit = agreements(data, estimate.ladder, [data.window])
+    kinds = _kinds(fit)
+    figure = Figure(figsize=(10, 5.5 + 1.8 * len(kinds)), layout="constrained")
+    levels, *measured, sigma, elastic, capture = figure.subplots(
+        len(kinds) + 4, sharex=True, height_ratios=[0.8, *[2] * len(kinds), 2.4, 1.3, 1.3]
+    )
+    _levels(levels, {"true": case.truth, "fitted": estimate.ladder}, data.window, [TRUE, FITTED])
+    for axes, kind in zip(measured, kinds, strict=True):
+        _measurements(axes, kind, {"fit": fit}, data.window)
+        _legend(axes)
+
+    grid = metric_grid(data)
+    truth, mean = reactions(data, case.truth, grid), mean_reactions(data, estimate, grid)
+    bands = _bands(data, estimate, grid)
+    for index, (axes, name, style) in enumerate([(elastic, "elastic", "-"), (capture, "capture", "--")]):
+        sigma.plot(grid, truth[index], style, color=TRUE, label=f"true {name}")
+        sigma.plot(grid, mean[index], style, color=FITTED, linewidth=0.9, label=f"fitted {name}")
+        error = mean[index] - truth[index]
+        axes.axhline(0, color=TRUE, linewidth=0.8)
+        axes.plot(grid, error, color=FITTED, linewidth=0.9, label=f"εσ = {np.mean(error**2):.3g} b²")
+        for level, band in bands.items():
+            lower, upper = band[:, index] - truth[index]
+            axes.fill_between(
+                grid, lower, upper, color=FITTED, alpha=12 / level, linewidth=0, label=f"{level}% band"
+            )
+        axes.set_ylabel(f"{name.capitalize()},\nfit − true (b)")
+        _legend(axes)
+    sigma.set(
+        yscale="log", ylabel=f"σ at {TEMPERATURE:g} K (b)", ylim=(0.05, 2 * max(truth.max(), mean.max()))
+    )
+    _legend(sigma)
+    capture.set(xlabel="Energy (eV)", xlim=data.window)
+    return figure
+
+
+def plot_fit(
+    window: Window, fits: Mapping[str, Sequence[Agreement]], ladders: Mapping[str, Ladder]
+) -> Figure:
+    """Real measurements with each fitter's model and levels, and the first one's residuals."""
+    first = next(iter(fits.values()))
+    kinds = _kinds(first)
+    energy = max((part.energy for part in first), key=len)
+    rows = min(MAX_ROWS, 1 + len(energy) // POINTS_A_ROW)
+    edges = [window[0], *np.quantile(energy, np.arange(1, rows) / rows), window[1]]
+    heights = [0.3 * len(ladders) + 0.1, *[2.4 if rows == 1 else 1.4] * len(kinds), 1.3 if rows == 1 else 0.8]
+    figure = Figure(figsize=(11 if rows == 1 else 15, (sum(heights) + 0.4) * rows), layout="constrained")
+    grid = figure.add_gridspec(rows)
+    for row, part in enumerate(pairwise(edges)):
+        panels = grid[row].subgridspec(len(heights), 1, height_ratios=heights)
+        levels, *measured, residuals = panels.subplots(sharex=True, squeeze=False)[:, 0]
+        _levels(levels, ladders, part, ["black"])
+        for axes, kind in zip(measured, kinds, strict=True):
+            _measurements(axes, kind, fits, part)
+        residuals.axhspan(-2, 2, color="0.92")
+        for index, each in enumerate(first):
+            shown = _inside(each.energy, part)
+            residuals.plot(each.energy[shown], each.residual[shown], ".", color=f"C{index}", markersize=2)
+        residuals.set(xlim=part, ylabel="Residual (σ)", xlabel="Energy (eV)" if row == rows - 1 else "")
+    entries = {
+        label: line
+        for axes in measured
+        for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    _as_text(
+        figure.legend(
+            entries.values(), entries, loc="outside upper center", ncols=6, fontsize=8, frameon=False
+        )
+    )
+    return figure
+
+
+def plot_spin_example(
+    case: Case[ResonanceData, Ladder], estimates: Mapping[str, ResonanceEstimate]
+) -> Figure:
+    """The paper's Fig. 4: a column for each estimate, with its levels and partial strength functions."""
+    data, (low, high) = case.data, case.data.window
+    figure = Figure(figsize=(11, 4), layout="constrained")
+    panels = figure.subplots(
+        2, len(estimates), sharex=True, sharey="row", height_ratios=[1, 4], squeeze=False
+    )
+    tops = np.linspace(low, high, 250)
+    for (levels, axes), (title, estimate) in zip(panels.T, estimates.items(), strict=True):
+        ladders = {"true": case.truth, "fitted": estimate.ladder}
+        _levels(levels, ladders, data.window, [TRUE, FITTED])
+        for (name, ladder), color in zip(ladders.items(), (TRUE, FITTED), strict=True):
+            sums = np.transpose([partial_strengths(data, ladder.within((low, top))) for top in tops])
+            for (_, j), curve, style in zip(data.nuclide.spin_groups, sums, cycle(["-", "--"])):
+                axes.plot(tops, curve, style, color=color, label=f"{name}, J = {j:g}")
+        levels.set_title(title)
+        axes.set(xlabel="Energy (eV)", xlim=data.window)
+    panels[1, 0].set_ylabel("Σ g γn² / ΔE")
+    _legend(panels[1, -1])
+    return figure
+
+
+def plot_reliability(curves: Mapping[str, Floats]) -> Figure:
+    """Each curve has three rows, by bin: the levels, the sum of their stated probabilities, and those right."""
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.axline((1, 1), slope=1, color="0.6", linewidth=0.8)
+    for name, (count, stated, hits) in curves.items():
+        # Half a level on each side keeps a bin with no miss from looking certain.
+        smoothed = (hits + 0.5) / (count + 1)
+        error = np.sqrt(smoothed * (1 - smoothed) / count)
+        axes.errorbar(stated / count, hits / count, error, marker="o", markersize=4, linewidth=1, label=name)
+    axes.set(xlabel="Stated probability of the spin", ylabel="Share of spins that are right")
+    _legend(axes)
+    return figure
+
+
+def _kinds(fit: Sequence[Agreement]) -> list[str]:
+    return [kind for kind in KINDS if any(part.kind == kind for part in fit)]
+
+
+def _inside(energy: Floats, window: Window) -> NDArray[np.bool_]:
+    return (energy >= window[0]) & (energy <= window[1])
+
+
+def _measurements(axes: Axes, kind: str, fits: Mapping[str, Sequence[Agreement]], window: Window) -> None:
+    for number, ((name, fit), style) in enumerate(zip(fits.items(), cycle(["-", "--", ":", "-."]))):
+        for index, part in enumerate(fit):
+            if part.kind == kind:
+                shown, color = _inside(part.energy, window), f"C{index}"
+                if number == 0:
+                    axes.plot(
+                        part.energy[shown],
+                        part.value[shown],
+                        ".",
+                        color=color,
+                        markersize=2.5,
+                        label=part.name,
+                    )
+                axes.plot(part.energy[shown], part.model[shown], style, color=color, linewidth=0.9)
+        axes.plot([], [], style, color="black", linewidth=0.9, label=name)
+    axes.set_ylabel(KINDS[kind])
+
+
+def _levels(axes: Axes, ladders: Mapping[str, Ladder], window: Window, colors: Sequence[str]) -> None:
+    """A row of ticks for each ladder, taller for a larger neutron width, each with its J."""
+    for row, (ladder, color) in enumerate(zip(ladders.values(), cycle(colors))):
+        shown = ladder.within(window)
+        largest = max(each.within(window).neutron_width.max(initial=1e-12) for each in ladders.values())
+        half = 0.08 + 0.37 * np.sqrt(shown.neutron_width / largest)
+        axes.vlines(shown.energy, row - half, row + half, color=color, linewidth=1.2)
+        if len(shown) <= MAX_LABELS:
+            for energy, j in zip(shown.energy, shown.j, strict=True):
+                axes.annotate(
+                    f"{j:g}", (energy, row), (2, 0), textcoords="offset points", fontsize=7, va="center"
+                )
+    axes.set_yticks(range(len(ladders)), [name[:30] for name in ladders], fontsize=8, parse_math=False)
+    axes.set_ylim(len(ladders) - 0.5, -0.5)
+
+
+def _legend(axes: Axes) -> None:
+    _as_text(axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False))
+
+
+def _as_text(legend: Legend) -> None:
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def _bands(data: ResonanceData, estimate: ResonanceEstimate, grid: Floats) -> dict[int, Floats]:
+    """By level, the lower and upper edge for each reaction."""
+    if len(estimate.samples) < 2:
+        return {}
+    samples = np.array([reactions(data, ladder, grid) for ladder in estimate.samples])
+    return {
+        level: np.quantile(
+            samples,
+            [0.5 - level / 200, 0.5 + level / 200],
+            0,
+            method="inverted_cdf",
+            weights=estimate.probabilities,
+        )
+        for level in (68, 95)
+    }

@@ -1,0 +1,1 @@
+"""True ladders, their measurement, and the studies made of them."""

@@ -1,0 +1,70 @@
+"""Synthetic experiments: a ladder drawn from its average parameters, then measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.study import Case
+from benchmark_suite.resonance.data import Allowances, ResonanceData
+from benchmark_suite.resonance.physics.model import ForwardModel
+from benchmark_suite.resonance.physics.nuclide import MAX_LEVELS, Ladder, Nuclide, SpinGroup
+
+from .laboratory import Instrument
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A dataset. Levels fill the window (eV) and the margin of the allowances, which fitters are told.
+
+    The ladder is drawn first, so experiments of one name and nuclide share it whatever their instruments.
+    """
+
+    name: str
+    nuclide: Nuclide
+    window: tuple[float, float]
+    averages: tuple[SpinGroup, ...]
+    instruments: tuple[Instrument, ...]
+    allowances: Allowances = field(default_factory=Allowances)
+    version: int = 1
+
+    def generate(self, rng: np.random.Generator) -> Case[ResonanceData, Ladder]:
+        truth = draw_ladder(self.nuclide, self.averages, self.allowances.widen(self.window), rng)
+        values = ForwardModel(self.nuclide, [each.setup for each in self.instruments]).predict(truth)
+        # Poisson draws use a varying number of random numbers. With a stream each, a rounding error in one
+        # measurement cannot change the next.
+        streams = rng.spawn(len(self.instruments))
+        measurements = tuple(
+            instrument.measure(value, stream)
+            for instrument, value, stream in zip(self.instruments, values, streams, strict=True)
+        )
+        data = ResonanceData(self.nuclide, self.window, measurements, self.averages, self.allowances)
+        return Case(data, truth)
+
+
+def draw_ladder(
+    nuclide: Nuclide, averages: Sequence[SpinGroup], window: tuple[float, float], rng: np.random.Generator
+) -> Ladder:
+    """Levels in the window (eV), in ascending order, as a stretch of each spin group's endless sequence."""
+    ladders = []
+    for group in averages:
+        energy = window[0] + group.spacing * _wigner_sequence((window[1] - window[0]) / group.spacing, rng)
+        neutron = group.neutron_width(nuclide, energy) * rng.chisquare(1, len(energy))
+        capture = group.capture_width * rng.chisquare(group.capture_dof, len(energy)) / group.capture_dof
+        ladders.append(Ladder(energy, group.l, group.j, neutron, capture))
+    return Ladder.joined(*ladders).sorted()
+
+
+def _wigner_sequence(length: float, rng: np.random.Generator) -> Floats:
+    """Points in (0, length) of a stationary sequence whose spacings follow Wigner's surmise with mean 1."""
+    if length > MAX_LEVELS:
+        raise InputError(
+            f"the window holds about {length:,.0f} levels of a spin group: the limit is {MAX_LEVELS:,}"
+        )
+    scale = np.sqrt(2 / np.pi)
+    # The distance to the first level has the spacings' survival function as its density: a half-normal.
+    first = scale * abs(rng.standard_normal())
+    points = first + np.cumsum([0, *rng.rayleigh(scale, int(length + 5 * np.sqrt(length)) + 10)])
+    return points[points < length]

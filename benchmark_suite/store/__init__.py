@@ -1,0 +1,1 @@
+"""Where fits and scores are kept, and whether a kept fit still holds."""

@@ -1,0 +1,127 @@
+"""Per-case scores as text that diffs well: the format of baselines and of published results."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.results import Outcome, Results
+from benchmark_suite.files.tables import read_text
+
+from .records import write_atomically
+
+FORMAT = 1
+FIRST_LINE = "# fitgate scores, format "
+LEADING_COLUMNS = ["case", "status", "fingerprint"]
+
+
+def slug(name: str) -> str:
+    """A name as one harmless component of a path."""
+    return quote(name.replace(":", "."), safe="()=,").replace("..", "%2E%2E")
+
+
+def relative_path(study: str, fitter: str, seed: int) -> Path:
+    suffix = f".seed{seed}.csv" if seed else ".csv"
+    return Path(*map(slug, study.split("/", 1)), slug(fitter) + suffix)
+
+
+def dumps(results: Results) -> str:
+    header = {
+        "study": results.study,
+        "fitter": results.fitter,
+        "seed": results.seed,
+        "cases": len(results.outcomes),
+        "oracle": results.oracle,
+        # Only the median: a time for each case would change every line at every run.
+        "cpu_s_per_case": float(f"{results.cpu_s_per_case:.3g}"),
+        "overall": {name: float(f"{value:.6g}") for name, value in results.overall.items()},
+        **results.provenance,
+    }
+    lines = [f"{FIRST_LINE}{FORMAT}"]
+    # No cell of a header line may start a formula when a spreadsheet splits it.
+    lines += [
+        re.sub(r"(?<=[,;])[=+@-]", _escape, f"# {key}: {json.dumps(value)}") for key, value in header.items()
+    ]
+    lines.append(",".join([*LEADING_COLUMNS, *results.metrics]))
+    for index, outcome in enumerate(results.outcomes):
+        scores = [f"{outcome.scores[name]:.6g}" if name in outcome.scores else "" for name in results.metrics]
+        lines.append(",".join([str(index), outcome.status, f"{outcome.fingerprint:.6f}", *scores]))
+    return "\n".join(lines) + "\n"
+
+
+def loads(text: str, source: object) -> Results:
+    """Refuses a file that is truncated, merge-conflicted, damaged or of a later format."""
+    lines = text.splitlines()
+    for number, line in enumerate(lines, 1):
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            raise InputError(f"{source}, line {number}: an unresolved merge conflict")
+    if not lines or not lines[0].startswith(FIRST_LINE):
+        raise InputError(
+            f"{source}: not a file of fitgate scores, which starts with {FIRST_LINE + str(FORMAT)!r}"
+        )
+    if not text.endswith("\n"):
+        raise InputError(f"{source}: truncated, since its last line is unfinished")
+    if (found := lines[0].removeprefix(FIRST_LINE).strip()) != str(FORMAT):
+        raise InputError(f"{source}: format {found}, but this fitgate reads format {FORMAT}; upgrade it")
+    header: dict[str, Any] = {}
+    columns: list[str] = []
+    rows: list[tuple[str, float, dict[str, float]]] = []
+    for number, line in enumerate(lines[1:], 2):
+        try:
+            if line.startswith("#"):
+                key, _, value = line[1:].partition(":")
+                header[key.strip()] = json.loads(value)
+            elif line.strip() and not columns:
+                if (columns := line.split(","))[:3] != LEADING_COLUMNS:
+                    raise ValueError(
+                        f"expected columns that begin {','.join(LEADING_COLUMNS)}, as fitgate wrote them"
+                    )
+            elif line.strip():
+                rows.append(_parse_row(line.split(","), columns, len(rows)))
+        except ValueError as error:
+            raise InputError(f"{source}, line {number}: damaged or truncated: {error}") from None
+    try:
+        if (cases := header.pop("cases")) != len(rows) or not rows:
+            raise InputError(f"{source}: damaged or truncated: it has {len(rows)} of its {cases} cases")
+        cpu_s = float(header.pop("cpu_s_per_case"))
+        return Results(
+            study=str(header.pop("study")),
+            fitter=str(header.pop("fitter")),
+            seed=header.pop("seed"),
+            outcomes=[Outcome(status, cpu_s, fingerprint, scores) for status, fingerprint, scores in rows],
+            oracle=bool(header.pop("oracle")),
+            overall=dict(header.pop("overall")),
+            provenance=header,
+        )
+    except KeyError as error:
+        raise InputError(f"{source}: damaged or truncated: its header lacks {error}") from None
+
+
+def load(path: Path) -> Results:
+    return loads(read_text(path), path)
+
+
+def save(results: Results, folder: Path) -> Path:
+    path = folder / relative_path(results.study, results.fitter, results.seed)
+    write_atomically(path, dumps(results).encode())
+    return path
+
+
+def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[str, float, dict[str, float]]:
+    if len(cells) != len(columns):
+        raise ValueError(f"expected {len(columns)} columns, found {len(cells)}")
+    if cells[0] != str(index):
+        raise ValueError(f"expected case {index}, found {cells[0]!r}")
+    scores = {name: float(cell) for name, cell in zip(columns[3:], cells[3:], strict=True) if cell}
+    if not all(map(math.isfinite, [float(cells[2]), *scores.values()])):
+        raise ValueError("a number is not finite")
+    if (cells[1] == "ok") != bool(scores):
+        raise ValueError(f"the status {cells[1]!r} does not fit the scores")
+    return cells[1], float(cells[2]), scores
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
