@@ -1,1 +1,1 @@
-"""Users' files, whatever their field: text, TOML and tables in, and output that loses nothing."""
+"""Users' files, whatever their field: text and TOML in, and output that loses nothing."""

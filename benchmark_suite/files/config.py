@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchmark_suite.core.errors import InputError
 
-from .tables import read_text
+from .text import read_text
 
 
 class Strict(BaseModel):

@@ -14,7 +14,7 @@ import numpy as np
 from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Results, Summary
-from benchmark_suite.files.tables import read_text
+from benchmark_suite.files.text import read_text
 from benchmark_suite.running.parallel import Spread, finish
 from benchmark_suite.running.runner import Job, Runner
 from benchmark_suite.store import scorefile

@@ -7,7 +7,7 @@ from benchmark_suite.core import codec, registry
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Outcome, Results
 from benchmark_suite.core.study import Cases, Study
-from benchmark_suite.files.tables import read_text
+from benchmark_suite.files.text import read_text
 from benchmark_suite.store.records import write_atomically
 
 from . import scoring

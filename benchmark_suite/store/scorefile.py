@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Outcome, Results
-from benchmark_suite.files.tables import read_text
+from benchmark_suite.files.text import read_text
 
 from .records import write_atomically
 

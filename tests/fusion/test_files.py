@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmark_suite import InputError
-from benchmark_suite.files.tables import read_table
 from benchmark_suite.fusion import BarrierEstimate
 from benchmark_suite.fusion.domain import DOMAIN
 from benchmark_suite.fusion.files import Conventions, read
 from benchmark_suite.fusion.files.exchange import write_estimate
+from benchmark_suite.tables.table import read_table
 
 E = np.array([50.0, 51.5, 53.0, 54.5, 56.0, 58.0])
 S = np.array([0.25, 4.5, 30.0, 110.0, 250.0, 1400.5])

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmark_suite.files.config import read_toml
-from benchmark_suite.files.tables import read_text
+from benchmark_suite.files.text import read_text
 
 from .exfor import is_exfor, read_exfor
 from .reading import Conventions, Measurement, Reading

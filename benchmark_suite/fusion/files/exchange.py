@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import NumberTable, read_table
 from benchmark_suite.fusion.data import GRID_STEP, Array, BarrierEstimate, FusionData
+from benchmark_suite.tables.table import NumberTable, read_table
 
 # Each column of barrier.csv after the energy, and the share of the draws below it.
 QUANTILES = {"median": 0.5, "lower_68": 0.16, "upper_68": 0.84, "lower_95": 0.025, "upper_95": 0.975}

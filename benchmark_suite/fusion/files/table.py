@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import NumberTable, read_table
 from benchmark_suite.fusion.data import MAX_POINTS, Array
+from benchmark_suite.tables.table import NumberTable, read_table
 
 from .reading import MEV, MILLIBARNS, Conventions, Measurement, Points, checked, to_centre_of_mass
 

@@ -14,7 +14,7 @@ from endf.records import get_cont_record, get_list_record
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import read_text
+from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.physics.nuclide import MAX_L, Ladder, Nuclide, SpinGroup
 
 from .parsing import naming

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import NumberTable, read_table, read_text
+from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
 from benchmark_suite.resonance.physics.nuclide import MAX_LEVELS, Ladder
+from benchmark_suite.tables.table import NumberTable, read_table
 
 from .par import Groups, read_par
 from .parsing import ENERGY_UNITS, WIDTH_UNITS, find_column, naming, unit_factor

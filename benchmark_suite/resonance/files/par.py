@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import read_text
+from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.nuclide import Ladder
 

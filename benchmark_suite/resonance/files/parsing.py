@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import NumberTable
+from benchmark_suite.tables.table import NumberTable
 
 # In any letter case, "MeV" is mega for an energy and milli for a width.
 ENERGY_UNITS = {"kev": 1e3, "mev": 1e6}

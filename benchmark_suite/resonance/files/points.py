@@ -9,10 +9,11 @@ import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.tables import NumberTable, read_table, read_text
+from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import Measurement
 from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.setup import MAX_POINTS
+from benchmark_suite.tables.table import NumberTable, read_table
 
 from .parsing import ENERGY_UNITS, find_column, fortran_number, naming, unit_factor
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.files.text import read_text
 
-MAX_FILE_BYTES = 200_000_000
 SEPARATORS = "\t;,| "
 BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
 
@@ -110,19 +110,6 @@ def read_table(path: Path, max_rows: int = 1_000_000) -> NumberTable:
     return NumberTable(
         path, header, [[cells[i] for i in used] for cells in rows.values()], list(rows), preamble
     )
-
-
-def read_text(path: Path) -> str:
-    """A user's text file. Bytes that are not UTF-8 can only matter in a number, where they are refused."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 CSV or plain text")
-    return text
 
 
 def _split(line: str, separator: str) -> list[str]:
