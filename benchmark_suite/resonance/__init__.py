@@ -4,22 +4,18 @@ from benchmark_suite.core.checks import Floats
 
 from .data import Allowances, LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
 from .inference.covariance import Covariance
-from .inference.least_squares import (
-    LadderFit,
-    LeastSquares,
-    fit_ladder,
-    instrument_width,
-    mean_neutron_widths,
-)
+from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
 from .inference.matching import match_levels
 from .inference.optimiser import Solution, levenberg_marquardt
 from .inference.reweighting import covariance_at
+from .inference.scales import instrument_width, mean_neutron_widths
 from .physics.doppler import CrossSections, cross_sections
+from .physics.layout import PARAMETERS, Nuisance, NuisanceKind, ParameterLayout
 from .physics.model import ForwardModel
 from .physics.nuclide import Ladder, Nuclide, SpinGroup
-from .physics.reich_moore import PARAMETERS
 from .physics.resolution import GaussianResolution, LithiumGlass, OrrResolution
 from .physics.setup import Setup
+from .synthetic.example import example_case
 
 __all__ = [
     "PARAMETERS",
@@ -36,7 +32,10 @@ __all__ = [
     "LithiumGlass",
     "Measurement",
     "Nuclide",
+    "Nuisance",
+    "NuisanceKind",
     "OrrResolution",
+    "ParameterLayout",
     "ResonanceData",
     "ResonanceEstimate",
     "Setup",
@@ -44,6 +43,7 @@ __all__ = [
     "SpinGroup",
     "covariance_at",
     "cross_sections",
+    "example_case",
     "fit_ladder",
     "instrument_width",
     "levenberg_marquardt",

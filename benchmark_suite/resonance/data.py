@@ -10,15 +10,28 @@ from benchmark_suite.core.checks import Floats, assign, check_columns, check_num
 from benchmark_suite.core.errors import InputError
 
 from .inference.covariance import Covariance
+from .physics.layout import NuisanceKind
 from .physics.nuclide import Ladder, Nuclide, SpinGroup
 from .physics.setup import Setup
 
 MAX_SAMPLES = 10_000
+_MARGIN_FLOOR = 100  # a margin ends this many times below the window at the lowest, to stay clear of 0 eV
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """Transmission or capture yield at `setup.energy`."""
+    """What was measured, and how well.
+
+    Args:
+        setup: the sample and the instrument.
+        value: one for each of `setup.energy`, in the quantity that `setup.kind` names.
+        covariance: of those values.
+
+    >>> from benchmark_suite.resonance import GaussianResolution
+    >>> setup = Setup("foil", "transmission", [200, 201, 202], 0.005, GaussianResolution(100))
+    >>> Measurement(setup, [0.9, 0.4, 0.9], Covariance([0.01] * 3)).within((200.5, 300)).value.tolist()
+    [0.4, 0.9]
+    """
 
     setup: Setup
     value: Floats
@@ -33,6 +46,7 @@ class Measurement:
             )
 
     def within(self, window: tuple[float, float]) -> Measurement:
+        """The points in a window (eV)."""
         energy, covariance = self.setup.energy, self.covariance
         keep = (energy >= window[0]) & (energy <= window[1])
         return Measurement(
@@ -46,12 +60,16 @@ class Measurement:
 class Allowances:
     """What a fit must allow for beyond the levels in the window. Zero, the default, means that it need not.
 
-    margin: levels up to this far outside the window (eV) may affect the data.
-    scattering: 1σ (b) of the level and of the tilt of a smooth elastic background, from yet farther levels.
-    normalisation: relative 1σ of each measurement's scale.
-    background: 1σ of a constant added to each measurement.
-    time_offset: 1σ (ns) of each measurement's zero of time.
-    reweight: re-evaluate the covariances at the model, which avoids Peelle's Pertinent Puzzle.
+    Args:
+        margin: levels up to this far outside the window (eV) may affect the data.
+        scattering: 1σ (b) of the level and of the tilt of a smooth elastic background, from yet farther levels.
+        normalisation: relative 1σ of each measurement's scale.
+        background: 1σ of a constant added to each measurement.
+        time_offset: 1σ (ns) of each measurement's zero of time.
+        reweight: re-evaluate the covariances at the model, which avoids Peelle's Pertinent Puzzle.
+
+    >>> Allowances(margin=5, normalisation=0.04).widen((202, 227))
+    (197.0, 232.0)
     """
 
     margin: float = 0.0
@@ -73,12 +91,29 @@ class Allowances:
 
     def widen(self, window: tuple[float, float]) -> tuple[float, float]:
         """The window with its margins, above zero."""
-        return max(window[0] - self.margin, window[0] / 100), window[1] + self.margin
+        return max(window[0] - self.margin, window[0] / _MARGIN_FLOOR), window[1] + self.margin
+
+    def prior(self, kind: NuisanceKind) -> float:
+        """The 1σ of a nuisance of this kind, in its own unit."""
+        return self.scattering if kind is NuisanceKind.SCATTERING_TILT else getattr(self, kind.value)
 
 
 @dataclass(frozen=True, eq=False)
 class ResonanceData:
-    """Measurements of a nuclide in a window (eV), with the averages of the spin groups that have levels."""
+    """What a fitter is given.
+
+    Args:
+        nuclide: the target.
+        window: the lowest and highest energy (eV) at which levels are wanted.
+        measurements: each with a name of its own.
+        averages: of the spin groups that have levels.
+        allowances: what else the fit must allow for.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> data = example_case().data
+    >>> data.window, len(data.measurements), [group.j for group in data.averages]
+    ((202.0, 227.0), 5, [3.0, 4.0])
+    """
 
     nuclide: Nuclide
     window: tuple[float, float]
@@ -108,8 +143,16 @@ class ResonanceData:
 
 @dataclass(frozen=True, eq=False)
 class LevelUncertainty:
-    """For each level of a ladder: the 1σ of its parameters (eV), the probability that it exists, and the
-    probability that its (l, J) is right if it does."""
+    """How well each level of a ladder is known. A single number stands for every level's.
+
+    Args:
+        energy, neutron_width, capture_width: their 1σ, in eV.
+        existence: the probability that the level exists.
+        spin_probability: the probability that its spin group is right, if it does.
+
+    >>> LevelUncertainty([0.01, 0.2], 1e-3, 2e-3, [1, 0.6], 0.5).spin_probability.tolist()
+    [0.5, 0.5]
+    """
 
     energy: Floats
     neutron_width: Floats
@@ -130,10 +173,18 @@ class LevelUncertainty:
 
 @dataclass(frozen=True, eq=False)
 class ResonanceEstimate:
-    """The best ladder and, if the fitter knows them, its uncertainties.
+    """What a fitter returns: the best ladder and, if it knows them, its uncertainties.
 
-    `samples` are ladders drawn from the posterior, equally likely unless `weights` is given. Their mean
-    cross section is then the one that is scored. `nuisances` are named as in `LeastSquares.nuisances`.
+    Args:
+        ladder: the levels that were found.
+        samples: ladders drawn from the posterior. Their mean cross section is then the one that is scored.
+        weights: of the samples, which are otherwise equally likely.
+        uncertainty: of each level of `ladder`.
+        nuisances: fitted values by name, as `LeastSquares.named` gives them.
+
+    >>> ladder = Ladder([210.0], 0, 3, 0.02, 0.064)
+    >>> ResonanceEstimate(ladder, samples=[ladder, Ladder.empty()], weights=[3, 1]).probabilities.tolist()
+    [0.75, 0.25]
     """
 
     ladder: Ladder

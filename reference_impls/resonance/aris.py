@@ -18,6 +18,7 @@ from benchmark_suite.resonance import (
     Ladder,
     LadderFit,
     LeastSquares,
+    ParameterLayout,
     ResonanceData,
     ResonanceEstimate,
     fit_ladder,
@@ -33,6 +34,13 @@ BATCH = 3.0  # until they add up to this
 NOISE = 7.0  # levels below this go before the spin of a resonance is settled, which they would blur
 CANDIDATES = 3  # removals that are refitted to find the cheapest
 STRONG = 0.2  # in mean widths: the shape of a weaker level says next to nothing of its spin
+OVERLAP = 2.0  # levels within this many instrument widths lie under one resonance
+PESSIMISM = 2.0  # a removal is refitted unless its predicted cost is this many times the best one's
+BATCH_SHARE = 0.3  # of all levels, the most that one linear estimate removes
+WIDTH_REACH = 20.0  # in mean widths: a prior so loose that it only keeps the inverse finite
+# Steps, and the gain in χ² at which to stop.
+ROUGH_STEPS, ROUGH_GAIN = 6, 0.2
+FINAL_STEPS, FINAL_GAIN = 10, 0.05
 
 
 class Removal(NamedTuple):
@@ -68,7 +76,7 @@ def fit(
 
 def _polished(data: ResonanceData, rough: LadderFit) -> ResonanceEstimate:
     problem = LeastSquares(data).reweighted(rough.ladder, rough.nuisance)
-    final = fit_ladder(problem, rough.ladder, rough.nuisance, iterations=10, tolerance=0.05)
+    final = fit_ladder(problem, rough.ladder, rough.nuisance, iterations=FINAL_STEPS, tolerance=FINAL_GAIN)
     ladder = final.ladder[final.ladder.neutron_width >= MIN_WIDTH]
     return ResonanceEstimate(ladder.sorted(), nuisances=problem.named(final.nuisance))
 
@@ -77,32 +85,36 @@ def _next_removal(problem: LeastSquares, current: LadderFit) -> Removal:
     """The Jacobian ranks the removals, and only the likeliest are refitted."""
 
     def refit(ladder: Ladder, nuisance: Floats = current.nuisance) -> Removal:
-        result = fit_ladder(problem, ladder, nuisance, iterations=6, tolerance=0.2)
+        result = fit_ladder(problem, ladder, nuisance, iterations=ROUGH_STEPS, tolerance=ROUGH_GAIN)
         return Removal(result.chi2 - current.chi2, result)
 
     best = Removal(np.inf, current)
     if not len(current.ladder):
         return best
-    linear, rivals = _Linearised.at(problem.data, current), _rivals(problem.data, current.ladder)
+    linear, rivals = _Linearised.at(problem, current), _rivals(problem.data, current.ladder)
     costs = linear.costs(spared=list(rivals))
     if costs.min() < CHEAP:
         cost, linear = linear.without_cheapest(spared=list(rivals))
         return Removal(cost, refit(*linear.solution()).fit)
 
-    # Which of two levels under one resonance should go is beyond a linear estimate, so refit both ways.
-    for weak, strong in rivals.items() if costs.min() > NOISE else ():
-        if (cost := linear.costs()[weak]) <= costs.min():
-            trials = [
-                refit(_merged(problem.data, current.ladder, *pair))
-                for pair in ((weak, strong), (strong, weak))
-            ]
-            if cost > CHEAP:
-                trials.append(refit(*linear.without(weak).solution()))
-            if (settled := min(trials, key=lambda trial: trial.cost)).cost <= costs.min():
-                return settled
+    def settle(weak: int, strong: int, cost: float) -> Removal:
+        """Which of two levels under one resonance should go is beyond a linear estimate: refit both ways."""
+        pairs = (weak, strong), (strong, weak)
+        trials = [refit(_merged(problem.data, current.ladder, *pair)) for pair in pairs]
+        if cost > CHEAP:
+            trials.append(refit(*linear.without(weak).solution()))
+        return min(trials, key=lambda trial: trial.cost)
+
+    if costs.min() > NOISE:
+        unspared = linear.costs()
+        for weak, strong in rivals.items():
+            if unspared[weak] <= costs.min():
+                settled = settle(weak, strong, unspared[weak])
+                if settled.cost <= costs.min():
+                    return settled
 
     for level in np.argsort(costs)[:CANDIDATES]:
-        if costs[level] < 2 * best.cost:
+        if costs[level] < PESSIMISM * best.cost:
             best = min(best, refit(*linear.without(level).solution()), key=lambda trial: trial.cost)
     return best
 
@@ -111,7 +123,7 @@ def _rivals(data: ResonanceData, ladder: Ladder) -> dict[int, int]:
     """Under each strong level, the nearest weaker one of every other spin group, as {weak: strong}."""
     strength = data.nuclide.spin_weight(ladder.j) * ladder.neutron_width
     group = np.array(data.nuclide.group_index(ladder.l, ladder.j))
-    reach = np.hypot(2 * instrument_width(data, ladder.energy), ladder.neutron_width / 2)
+    reach = np.hypot(OVERLAP * instrument_width(data, ladder.energy), ladder.neutron_width / 2)
     is_strong = ladder.neutron_width > STRONG * mean_neutron_widths(data, ladder)
     rivals: dict[int, int] = {}
     for level in np.argsort(-strength).tolist():
@@ -140,28 +152,30 @@ class _Linearised:
     """
 
     fit: LadderFit
+    layout: ParameterLayout
     reach: Floats  # how far each parameter is trusted to move
     covariance: Floats
     shift: Floats
     kept: NDArray[np.bool_]
 
     @classmethod
-    def at(cls, data: ResonanceData, fit: LadderFit) -> _Linearised:
-        ladder, jacobian = fit.ladder, fit.jacobian.astype(float)
-        reach = np.concatenate(
-            [
-                instrument_width(data, ladder.energy),
-                20 * mean_neutron_widths(data, ladder),
-                np.ones(len(fit.nuisance)),
-            ]
+    def at(cls, problem: LeastSquares, fit: LadderFit) -> _Linearised:
+        data, ladder, jacobian = problem.data, fit.ladder, fit.jacobian.astype(float)
+        layout = problem.layout(ladder, ("energy", "neutron_width"))
+        reach = layout.pack(
+            {
+                "energy": instrument_width(data, ladder.energy),
+                "neutron_width": WIDTH_REACH * mean_neutron_widths(data, ladder),
+            },
+            nuisance=1,
         )
         covariance = np.linalg.inv(jacobian.T @ jacobian + np.diag(reach**-2))
-        return cls(fit, reach, covariance, np.zeros(len(reach)), np.ones(len(ladder), bool))
+        return cls(fit, layout, reach, covariance, np.zeros(layout.size), np.ones(len(ladder), bool))
 
     def costs(self, spared: list[int] | None = None) -> Floats:
         """The rise in χ² from removing each level: infinite for those that are gone or spared."""
-        energy, covariance = np.flatnonzero(self.kept), self.covariance
-        width = energy + len(self.kept)
+        covariance = self.covariance
+        energy, width = self.layout.of_levels(np.flatnonzero(self.kept)).reshape(2, -1)
         variance = covariance[width, width] - covariance[energy, width] ** 2 / covariance[energy, energy]
         costs = np.full(len(self.kept), np.inf)
         costs[self.kept] = (
@@ -171,7 +185,7 @@ class _Linearised:
         return costs
 
     def without(self, level: int) -> _Linearised:
-        own = [level, len(self.kept) + level]
+        own = self.layout.of_levels(level)
         rows = self.covariance[own]
         gain = np.linalg.solve(rows[:, own], rows).T
         excess = self.shift[own] + [0, self.fit.ladder.neutron_width[level]]
@@ -183,7 +197,7 @@ class _Linearised:
     def without_cheapest(self, spared: list[int]) -> tuple[float, _Linearised]:
         """Remove a batch of cheap levels, at most about a third of all. Also returns the highest cost."""
         linear, spent = self, [0.0]
-        for _ in range(1 + int(0.3 * len(self.kept))):
+        for _ in range(1 + int(BATCH_SHARE * len(self.kept))):
             costs = linear.costs(spared)
             if costs.min() > CHEAP or sum(spent) > BATCH:
                 break
@@ -193,10 +207,10 @@ class _Linearised:
 
     def solution(self) -> tuple[Ladder, Floats]:
         """The remaining levels and the nuisances at the minimum, as the start of a refit."""
-        ladder, reach = self.fit.ladder, self.reach[: len(self.kept)]
-        energy, width, nuisance = np.split(self.shift, [len(ladder), 2 * len(ladder)])
-        energy, width = (
-            ladder.energy + energy.clip(-reach, reach),
-            np.maximum(ladder.neutron_width + width, 0),
-        )
-        return replace(ladder, energy=energy, neutron_width=width)[self.kept], self.fit.nuisance + nuisance
+        ladder, layout = self.fit.ladder, self.layout
+        energy_shift, width_shift = layout.by_level(self.shift)
+        reach = self.reach[layout.columns("energy")]
+        energy = ladder.energy + energy_shift.clip(-reach, reach)
+        width = np.maximum(ladder.neutron_width + width_shift, 0)
+        nuisance = self.fit.nuisance + self.shift[layout.nuisance_columns]
+        return replace(ladder, energy=energy, neutron_width=width)[self.kept], nuisance

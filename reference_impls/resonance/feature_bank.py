@@ -3,9 +3,6 @@
 With a level near every energy the problem is nearly convex, so no level has to be guessed.
 """
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
 from benchmark_suite.resonance import (
@@ -21,14 +18,17 @@ from benchmark_suite.resonance import (
     mean_neutron_widths,
 )
 
-N_IFB = 50
+N_IFB = 50  # the paper's
 MAX_BANK = 2000  # levels of all spin groups
-MAX_STEP = 2.1  # between levels by default, in instrument widths
+MAX_STEP = 2.1  # between levels by default, in instrument widths: just what the paper's bank has
 MARGIN_SPARSITY = 3  # only the wings of levels outside the window are seen, so fewer will do
 START_WIDTH = 50 * 1.571e-4  # in mean widths: 50 times the 1% quantile of the Porter-Thomas distribution
-MIN_WIDTH = 1e-5  # eV
-MODEL_TOLERANCE = 1e-2
+MIN_WIDTH = 1e-5  # eV; the paper drops weaker levels
+MODEL_TOLERANCE = 1e-2  # in transmission: below the noise of a point, and the bank is only a start
 ITERATIONS = 8  # between two rounds of dropping levels
+SETTLED = 0.3  # the gain in χ² at which a round ends
+MAX_LOG_STEP = 2.0  # in ln Γn
+MAX_WIDTH, MAX_PULL = 50.0, 6.0  # bounds in mean widths and in a nuisance's σ, as those of `fit_ladder`
 
 
 def fit(data: ResonanceData, rng: np.random.Generator, *, n_ifb: int | None = None) -> ResonanceEstimate:
@@ -87,29 +87,28 @@ def _fit_logarithms(
     Steps in the widths themselves would zero all but one spin group under each resonance at once, before
     the fit is good enough to tell which belongs there.
     """
-    data, size = problem.data, len(ladder)
-    vary: Any = ("neutron_width", "energy") if energies else ("neutron_width",)
-    end = len(vary) * size
+    data, (lowest, highest) = problem.data, problem.data.level_range
+    layout = problem.layout(ladder, ("neutron_width", "energy") if energies else ("neutron_width",))
+    widths = layout.columns("neutron_width")
 
     def unpack(x: Floats) -> tuple[Ladder, Floats]:
-        energy = x[size:end] if energies else ladder.energy
-        return replace(ladder, neutron_width=np.exp(x[:size]), energy=energy), x[end:]
+        x = x.copy()
+        x[widths] = np.exp(x[widths])
+        return layout.unpack(x, ladder)
 
     def evaluate(x: Floats) -> tuple[Floats, Floats]:
-        residuals, jacobian = problem.linearise(*unpack(x), vary)
-        jacobian[:, :size] *= np.exp(x[:size])
+        residuals, jacobian = problem.linearise(*unpack(x), layout.vary)
+        jacobian[:, widths] *= np.exp(x[widths])
         return residuals, jacobian
 
-    # The start, the two bounds and the largest step of each kind of parameter.
-    limits: list[tuple[Floats | float, ...]] = [
-        (
-            np.log(ladder.neutron_width),
-            np.log(MIN_WIDTH / 2),
-            np.log(50 * mean_neutron_widths(data, ladder)),
-            2,
-        ),
-        *[(ladder.energy, *data.level_range, instrument_width(data, ladder.energy))] * energies,
-        (nuisance, -6, 6, 1),
-    ]
-    columns = np.hstack([np.broadcast_arrays(*limit) for limit in limits])
-    return unpack(levenberg_marquardt(evaluate, *columns, iterations=ITERATIONS, tolerance=0.3).parameters)
+    widest = MAX_WIDTH * mean_neutron_widths(data, ladder)
+    solution = levenberg_marquardt(
+        evaluate,
+        layout.pack({"neutron_width": np.log(ladder.neutron_width), "energy": ladder.energy}, nuisance),
+        layout.pack({"neutron_width": np.log(MIN_WIDTH / 2), "energy": lowest}, -MAX_PULL),
+        layout.pack({"neutron_width": np.log(widest), "energy": highest}, MAX_PULL),
+        layout.pack({"neutron_width": MAX_LOG_STEP, "energy": instrument_width(data, ladder.energy)}, 1),
+        iterations=ITERATIONS,
+        tolerance=SETTLED,
+    )
+    return unpack(solution.parameters)

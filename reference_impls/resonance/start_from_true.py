@@ -8,9 +8,11 @@ import numpy as np
 from benchmark_suite import declare
 from benchmark_suite.resonance import Ladder, LeastSquares, ResonanceData, ResonanceEstimate, fit_ladder
 
+SETTLED = 0.03  # the gain in χ² at which the fit ends: each parameter is then within 0.2σ of its best
+
 
 @declare(oracle=True)
 def fit(data: ResonanceData, rng: np.random.Generator, *, truth: Ladder) -> ResonanceEstimate:
     problem = LeastSquares(data).reweighted(truth)
-    result = fit_ladder(problem, truth, tolerance=0.03)
+    result = fit_ladder(problem, truth, tolerance=SETTLED)
     return ResonanceEstimate(result.ladder, nuisances=problem.named(result.nuisance))

@@ -10,12 +10,19 @@ import numpy as np
 from benchmark_suite.core.checks import Floats, assign, check_columns, checked
 from benchmark_suite.core.errors import InputError
 
+_ROUNDING = 1e-6  # how far below zero a printed correlation matrix may have an eigenvalue
+
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
     """V = diag(statistical²) + systematic systematicᵀ.
 
-    `systematic` has a row for each point and a column for each independent source of error: its 1σ effect.
+    Args:
+        statistical: the independent 1σ of each point, in the unit of its value.
+        systematic: a row for each point and a column for each independent source of error: its 1σ effect.
+
+    >>> Covariance([0.03, 0.03], [[0.04], [0.0]]).uncertainty.round(3).tolist()
+    [0.05, 0.03]
     """
 
     statistical: Floats
@@ -34,7 +41,7 @@ class Covariance:
         scale = np.sqrt(np.abs(np.diag(parameters)))
         unit = np.where(scale > 0, scale, 1)
         values, vectors = np.linalg.eigh(parameters / np.outer(unit, unit))
-        if values.min(initial=0) < -1e-6:
+        if values.min(initial=0) < -_ROUNDING:
             raise InputError("the covariance of the data-reduction parameters is not positive definite")
         # The symmetric root is unique, which eigenvectors are not.
         root = (vectors * np.sqrt(values.clip(0))) @ vectors.T

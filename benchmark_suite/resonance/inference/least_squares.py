@@ -4,27 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.physics.doppler import doppler_width
+from benchmark_suite.resonance.physics.layout import Nuisance, NuisanceKind, Parameter, ParameterLayout
 from benchmark_suite.resonance.physics.model import ForwardModel
 from benchmark_suite.resonance.physics.nuclide import Ladder
-from benchmark_suite.resonance.physics.reich_moore import Parameter
 
 from .covariance import Covariance
 from .optimiser import levenberg_marquardt
 from .reweighting import covariance_at, neighbours_mean
+from .scales import instrument_width, mean_neutron_widths
 
-MAX_PULL = 6.0  # the bound on a nuisance, in its own σ
+MAX_PULL = 6.0  # the bound on a nuisance, in its own σ: a Gaussian leaves 2e-9 beyond it
 MAX_WIDTH = 50.0  # the bound on a neutron width, in mean widths: Porter-Thomas leaves 2e-12 beyond it
-_SHARED = ("scattering", "scattering tilt")
-_OWN = ("time_offset", "normalisation", "background")
+_CAPTURE_RANGE = 10.0  # the factor by which a capture width may grow or shrink
+_BOUND_APPROACH = 100.0  # a bound level may come this many times closer to zero, and so stays bound
+_CAPTURE_STEPS = 5.0  # a step changes Γγ by at most the total width over this, so the shape stays near linear
+_LEAST_STEP = 1e-9  # eV, for a level with no width at all
+
+_SHARED = NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT
+_OWN = NuisanceKind.TIME_OFFSET, NuisanceKind.NORMALISATION, NuisanceKind.BACKGROUND
+_layout = lru_cache(maxsize=256)(ParameterLayout)
 
 
 class LeastSquares:
@@ -32,6 +37,21 @@ class LeastSquares:
 
     The nuisances are whatever `data.allowances` asks for, so that one fitter serves synthetic and real
     data. A nuisance vector holds them in units of their prior σ, and None stands for zeros.
+
+    Args:
+        data: the measurements.
+        tolerance: of the `ForwardModel`, in transmission or yield.
+
+    Attributes:
+        priors: the 1σ of each nuisance, in its own unit.
+        nuisances: their names.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> case = example_case()
+    >>> problem = LeastSquares(case.data)
+    >>> residuals, jacobian = problem.linearise(case.truth, vary=["energy"])
+    >>> jacobian.shape == (len(residuals), problem.layout(case.truth, ["energy"]).size)
+    True
     """
 
     def __init__(self, data: ResonanceData, tolerance: float = 1e-3) -> None:
@@ -42,29 +62,37 @@ class LeastSquares:
             covariance_at(m, neighbours_mean(m.value)) if allowances.reweight else m.covariance
             for m in data.measurements
         ]
-        self._shared = len(_SHARED) if allowances.scattering else 0
-        self._own = [kind for kind in _OWN if getattr(allowances, kind)]
-        priors = dict.fromkeys(_SHARED[: self._shared], allowances.scattering)
-        priors |= {f"{s.name}: {kind}": getattr(allowances, kind) for s in setups for kind in self._own}
-        self.nuisances = tuple(priors)
-        self._priors = np.array(list(priors.values()))
+        possible = [*map(Nuisance, _SHARED), *(Nuisance(kind, s.name) for s in setups for kind in _OWN)]
+        self.priors = {each: allowances.prior(each.kind) for each in possible if allowances.prior(each.kind)}
+        self.nuisances = tuple(nuisance.name for nuisance in self.priors)
+        self._sigma = np.array(list(self.priors.values()))
+
+    def layout(self, ladder: Ladder, vary: Sequence[Parameter]) -> ParameterLayout:
+        """The columns of the Jacobian that `linearise` gives for these arguments."""
+        return _layout(len(ladder), tuple(vary), tuple(self.priors))
+
+    def physical(self, nuisance: Floats) -> dict[Nuisance, float]:
+        """A nuisance vector in physical units: b, ns, and the departure of a scale from 1."""
+        return dict(zip(self.priors, (nuisance * self._sigma).tolist(), strict=True))
 
     def named(self, nuisance: Floats) -> dict[str, float]:
-        """A nuisance vector by name, in physical units: b, ns, and the departure of a scale from 1."""
-        return dict(zip(self.nuisances, (nuisance * self._priors).tolist(), strict=True))
+        """The same by name, as an estimate holds them."""
+        return {each.name: value for each, value in self.physical(nuisance).items()}
 
     def vector(self, named: Mapping[str, float]) -> Floats:
         """The inverse of `named`. A nuisance that is left out is zero."""
-        return np.array([named.get(name, 0.0) for name in self.nuisances]) / self._priors
+        return np.array([named.get(name, 0.0) for name in self.nuisances]) / self._sigma
 
     def predict(self, ladder: Ladder, nuisance: Floats | None = None) -> list[Floats]:
         """The model of each measurement."""
-        return [jet[0] for jet in self._jets(ladder, nuisance, ())]
+        return [jet[0] for jet in self._jets(ladder, nuisance, self.layout(ladder, ()))]
 
     def residuals(self, ladder: Ladder, nuisance: Floats | None = None) -> Floats:
+        """The vector whose sum of squares is χ², with the nuisances' penalties."""
         return self.linearise(ladder, nuisance, ())[0]
 
     def chi2_by_measurement(self, ladder: Ladder, nuisance: Floats | None = None) -> list[float]:
+        """χ² of each measurement, without the nuisances' penalties."""
         ends = np.cumsum([len(measurement.value) for measurement in self.data.measurements])
         return [float(part @ part) for part in np.split(self.residuals(ladder, nuisance), ends)[:-1]]
 
@@ -74,14 +102,17 @@ class LeastSquares:
         nuisance: Floats | None = None,
         vary: Sequence[Parameter] = ("energy", "neutron_width"),
     ) -> tuple[Floats, Floats]:
-        """Residuals and Jacobian. Its columns are `vary[0]` of each level, `vary[1]`..., then the nuisances."""
-        jets = self._jets(ladder, nuisance, vary)
+        """Residuals and Jacobian. Its columns are those of `layout(ladder, vary)`."""
+        layout = self.layout(ladder, vary)
+        jets = self._jets(ladder, nuisance, layout)
         for jet, measurement in zip(jets, self.data.measurements, strict=True):
             jet[0] -= measurement.value
         parts = [covariance.whiten(jet) for covariance, jet in zip(self.covariances, jets, strict=True)]
-        if count := len(self.nuisances):
-            parts.append(np.eye(len(jets[0]), count, count - len(jets[0])))
-            parts[-1][0] = 0 if nuisance is None else nuisance
+        if self.priors:
+            penalties = np.zeros((1 + layout.size, len(self.priors)))
+            penalties[0] = 0 if nuisance is None else nuisance
+            np.fill_diagonal(penalties[1:][layout.nuisance_columns], 1)
+            parts.append(penalties)
         whitened = np.concatenate(parts, axis=1)
         return whitened[0], whitened[1:].T
 
@@ -98,30 +129,31 @@ class LeastSquares:
         problem.covariances = list(covariances)
         return problem
 
-    def _jets(self, ladder: Ladder, nuisance: Floats | None, vary: Sequence[Parameter]) -> list[Floats]:
-        if not self.nuisances:
-            return self.model.jets(ladder, vary)
-        values = self._priors * (0.0 if nuisance is None else nuisance)
-        setups, shared, count = self.model.setups, self._shared, len(self._own)
-        own = dict(zip(self._own, values[shared:].reshape(len(setups), count).T, strict=True))
-        jets = self.model.jets(ladder, vary, values[:shared] if shared else None, own.get("time_offset"))
-        first = 1 + len(vary) * len(ladder)
-        common = first + shared
-        for index, jet in enumerate(jets):
-            scale, background = (own[kind][index] if kind in own else 0.0 for kind in _OWN[1:])
-            slopes = {"time_offset": (1 + scale) * jet[-1], "normalisation": jet[0], "background": 1.0}
-            jets[index] = full = np.zeros((first + len(values), jet.shape[1]))
-            full[:common] = (1 + scale) * jet[:common]
-            full[0] += background
-            for row, kind in enumerate(self._own, common + index * count):
-                full[row] = slopes[kind]
-            full[first:] *= self._priors[:, None]
+    def _jets(self, ladder: Ladder, nuisance: Floats | None, layout: ParameterLayout) -> list[Floats]:
+        if not self.priors:
+            return self.model.evaluate(ladder, layout)
+        jets = self.model.evaluate(ladder, layout, self._sigma * (0.0 if nuisance is None else nuisance))
+        for jet in jets:
+            jet[1:][layout.nuisance_columns] *= self._sigma[:, None]
         return jets
 
 
 @dataclass(frozen=True, eq=False)
 class LadderFit:
-    """A fitted ladder, with the residuals and Jacobian that `LeastSquares.linearise` gives there."""
+    """What `fit_ladder` returns.
+
+    Args:
+        ladder: the fitted levels.
+        nuisance: the fitted nuisances, in units of their prior σ.
+        chi2: the sum of the squared `residuals`.
+        residuals, jacobian: as `LeastSquares.linearise` gives them there.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> case = example_case()
+    >>> fit = fit_ladder(LeastSquares(case.data), case.truth)
+    >>> round(fit.chi2 / len(fit.residuals))
+    1
+    """
 
     ladder: Ladder
     nuisance: Floats
@@ -139,61 +171,55 @@ def fit_ladder(
     iterations: int = 50,
     tolerance: float = 1e-2,
 ) -> LadderFit:
-    """Minimise χ² from this start, until a step would gain less than `tolerance`.
+    """Minimise χ² from a start.
 
     The levels keep their order, and stay in the data's `level_range` unless they start outside it.
+
+    Args:
+        problem: the measurements, with their weights.
+        ladder, nuisance: the start. The nuisances are in units of their prior σ, and zero by default.
+        vary: which parameters of the levels are fitted.
+        iterations: the most steps.
+        tolerance: it stops when a step would gain less than this in χ².
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> case = example_case()
+    >>> problem = LeastSquares(case.data)
+    >>> fit_ladder(problem, case.truth).chi2 < sum(problem.chi2_by_measurement(case.truth))
+    True
     """
-    size, data = len(ladder), problem.data
+    layout, data = problem.layout(ladder, vary), problem.data
     low, high = data.level_range
-    mean, total = mean_neutron_widths(data, ladder), ladder.neutron_width + ladder.capture_width
-    limits = {
-        "energy": (
-            np.minimum(ladder.energy, low),
-            np.where(ladder.energy < 0, ladder.energy / 100, np.maximum(ladder.energy, high)),
-            np.hypot(instrument_width(data, np.abs(ladder.energy)), total / 2),
-        ),
-        "neutron_width": (
-            np.zeros(size),
-            np.maximum(MAX_WIDTH * mean, 2 * ladder.neutron_width),
-            np.maximum(mean, ladder.neutron_width) / 2,
-        ),
-        "capture_width": (ladder.capture_width / 10, ladder.capture_width * 10, total / 5 + 1e-9),
-    }
-    pulls = np.outer([-MAX_PULL, MAX_PULL, 1], np.ones(len(problem.nuisances)))
-    lower, upper, max_step = np.hstack([*(np.array(limits[name]) for name in vary), pulls])
-    nuisance = np.zeros(len(problem.nuisances)) if nuisance is None else nuisance
-
-    def unpack(x: Floats) -> tuple[Ladder, Floats]:
-        varied: dict[str, Any] = {
-            name: x[index * size : (index + 1) * size] for index, name in enumerate(vary)
-        }
-        return replace(ladder, **varied), x[len(vary) * size :]
-
+    energy, neutron, capture = ladder.energy, ladder.neutron_width, ladder.capture_width
+    mean, total = mean_neutron_widths(data, ladder), neutron + capture
+    lower = layout.pack(
+        {"energy": np.minimum(energy, low), "neutron_width": 0, "capture_width": capture / _CAPTURE_RANGE},
+        -MAX_PULL,
+    )
+    upper = layout.pack(
+        {
+            "energy": np.where(energy < 0, energy / _BOUND_APPROACH, np.maximum(energy, high)),
+            "neutron_width": np.maximum(MAX_WIDTH * mean, 2 * neutron),
+            "capture_width": capture * _CAPTURE_RANGE,
+        },
+        MAX_PULL,
+    )
+    max_step = layout.pack(
+        {
+            "energy": np.hypot(instrument_width(data, np.abs(energy)), total / 2),
+            "neutron_width": np.maximum(mean, neutron) / 2,
+            "capture_width": total / _CAPTURE_STEPS + _LEAST_STEP,
+        },
+        1,
+    )
     solution = levenberg_marquardt(
-        lambda x: problem.linearise(*unpack(x), vary),
-        np.concatenate([*(getattr(ladder, name) for name in vary), nuisance]),
+        lambda x: problem.linearise(*layout.unpack(x, ladder), vary),
+        layout.vector(ladder, 0 if nuisance is None else nuisance),
         lower,
         upper,
         max_step,
         iterations=iterations,
         tolerance=tolerance,
     )
-    return LadderFit(*unpack(solution.parameters), solution.chi2, solution.residuals, solution.jacobian)
-
-
-def mean_neutron_widths(data: ResonanceData, ladder: Ladder) -> Floats:
-    """The mean Γn (eV) of each level's spin group, at its energy."""
-    reduced = {(group.l, group.j): group.reduced_neutron_width for group in data.averages}
-    groups = list(zip(ladder.l.tolist(), ladder.j.tolist(), strict=True))
-    if unknown := set(groups).difference(reduced):
-        raise InputError(f"there are no average parameters for (l, J) = {min(unknown)}")
-    return 2 * data.nuclide.penetrability(ladder.l, ladder.energy) * [reduced[group] for group in groups]
-
-
-def instrument_width(data: ResonanceData, energy: Floats) -> Floats:
-    """How wide (1σ, eV) a narrow level looks in the sharpest measurement, by temperature and resolution."""
-    widths = []
-    for setup in (measurement.setup for measurement in data.measurements):
-        doppler = np.sqrt(2 * energy) * doppler_width(data.nuclide, setup.temperature)
-        widths.append(np.hypot(doppler, setup.resolution.width(energy)))
-    return np.min(widths, axis=0)
+    fitted, nuisance = layout.unpack(solution.parameters, ladder)
+    return LadderFit(fitted, nuisance, solution.chi2, solution.residuals, solution.jacobian)

@@ -7,10 +7,25 @@ import numpy as np
 
 from benchmark_suite.core.checks import Floats
 
+# The usual trust-region rules, in terms of the share of its predicted gain that a step achieves.
+_GOOD, _POOR = 0.7, 0.25
+_RELAX, _STIFFEN = 4.0, 3.0  # the damping's change after a good step, and after a poor one
+_LEAST_DAMPING = 1e-3  # in χ² for a step of `max_step`, which is next to nothing
+_PARTLY = 0.3  # of the damping that halves a step, after a poor step that still gained
+_KEPT_GAIN = 0.3  # a step that keeps less of its gain once cut back to the bounds is damped further
+_NO_GAIN = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The parameters, with the residuals, their sum of squares and their Jacobian there."""
+    """What `levenberg_marquardt` returns: the `parameters`, with the `residuals`, their sum of squares `chi2`,
+    and their `jacobian` there.
+
+    >>> one = np.ones(1)
+    >>> solution = levenberg_marquardt(lambda x: (100 * x, 100 * np.eye(1)), one, -one, one, one)
+    >>> solution.chi2 < 0.01
+    True
+    """
 
     parameters: Floats
     chi2: float
@@ -29,11 +44,22 @@ def levenberg_marquardt(
     tolerance: float = 1e-2,
     hopeless: Callable[[float, float], bool] = lambda chi2, gain: False,
 ) -> Solution:
-    """Minimise the squared residuals, where `evaluate` gives residuals and Jacobian.
+    """Minimise a sum of squares.
 
-    No parameter moves by more than its `max_step` at once: an unbounded step can land on a sample so black
-    that no gradient leads back. It stops when the next step promises to gain less than `tolerance` in χ²,
-    or when `hopeless` says so of the present χ² and that gain.
+    Args:
+        evaluate: gives the residuals and their Jacobian at a vector of parameters.
+        start, lower, upper: the first parameters, and their bounds.
+        max_step: how far each may move at once. An unbounded step can land on a sample so black that no
+            gradient leads back.
+        iterations: the most steps.
+        tolerance: it stops when the next step promises to gain less than this in χ².
+        hopeless: it also stops when this is true of the present χ² and that gain.
+
+    >>> def line(x):
+    ...     return 100 * (x - 3), 100 * np.eye(1)
+    >>> start, lower, upper, max_step = np.array([[0.0], [-5.0], [5.0], [1.0]])
+    >>> levenberg_marquardt(line, start, lower, upper, max_step).parameters.round(2).tolist()
+    [3.0]
     """
     x = np.clip(start, lower, upper)
     residuals, jacobian = evaluate(x)
@@ -52,13 +78,14 @@ def levenberg_marquardt(
         trial_residuals, trial_jacobian = evaluate(trial)
         trial_chi2 = float(trial_residuals @ trial_residuals)
         agreement = (chi2 - trial_chi2) / gain
-        if moved := trial_chi2 < chi2:
+        moved = trial_chi2 < chi2
+        if moved:
             x, residuals, jacobian, chi2 = trial, trial_residuals, trial_jacobian, trial_chi2
-        if agreement > 0.7:
-            damping = max(damping / 4, 1e-3)
-        elif not agreement > 0.25:
-            # Enough damping to halve a step in the same direction, at least.
-            damping = max(3 * damping, (0.3 if moved else 1.0) * gain / float(step @ step))
+        if agreement > _GOOD:
+            damping = max(damping / _RELAX, _LEAST_DAMPING)
+        elif not agreement > _POOR:
+            halving = gain / float(step @ step)  # the damping that halves a step in this direction
+            damping = max(_STIFFEN * damping, _PARTLY * halving if moved else halving)
     return Solution(x, chi2, residuals, jacobian)
 
 
@@ -71,6 +98,6 @@ def _bounded_step(
         promise = float(step @ (damping * step - gradient))
         bounded = np.minimum(np.maximum(step, room[0]), room[1])
         gain = -float(bounded @ (2 * gradient + curvature @ bounded))
-        if gain >= 0.3 * promise or not promise > 1e-9:
+        if gain >= _KEPT_GAIN * promise or not promise > _NO_GAIN:
             return bounded, gain, promise, damping
-        damping *= 4
+        damping *= _RELAX

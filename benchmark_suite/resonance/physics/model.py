@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,8 +13,9 @@ from benchmark_suite.core.errors import InputError
 from . import slab
 from .banded import Indices, interpolation
 from .doppler import Doppler, doppler_width
+from .layout import NuisanceKind, Parameter, ParameterLayout
 from .nuclide import Ladder, Nuclide
-from .reich_moore import Parameter, RMatrix
+from .reich_moore import RMatrix
 from .resolution import Kernel, flight_time
 from .setup import Setup
 
@@ -40,27 +41,45 @@ class ForwardModel:
         """The values of each measurement."""
         return [jet[0] for jet in self.jets(ladder)]
 
-    def jets(
-        self,
-        ladder: Ladder,
-        vary: Sequence[Parameter] = (),
-        scattering: Floats | None = None,
-        offsets: Floats | None = None,
-    ) -> list[Floats]:
-        """For each measurement, a row of values and then rows of derivatives.
+    def jets(self, ladder: Ladder, vary: Sequence[Parameter] = ()) -> list[Floats]:
+        """For each measurement, a row of values and then the derivatives by `vary` of each level."""
+        return self.evaluate(ladder, ParameterLayout(len(ladder), tuple(vary)))
 
-        These are with respect to each parameter in `vary` of each level, parameter by parameter; then, if
-        given, to the coefficients (b) of `scattering`, a Legendre series across the measured range that
-        adds to the elastic cross section; then to the measurement's own time offset (ns).
-        With `vary` the result is in single precision, which is twice as fast and good to about 1e-6.
+    def evaluate(
+        self, ladder: Ladder, layout: ParameterLayout, nuisance: Iterable[float] = ()
+    ) -> list[Floats]:
+        """For each measurement, a row of values and then a row of derivatives for each column of `layout`.
+
+        `nuisance` holds the values of the layout's nuisances, in their own units. Where levels vary the result
+        is in single precision, which is twice as fast and good to about 1e-6.
         """
-        tables = self._tables_in(np.float32 if vary else np.float64)
-        r_matrix = RMatrix(self.nuclide, ladder, vary)
+        tables = self._tables_in(np.float32 if layout.vary else np.float64)
+        values = dict(enumerate(nuisance, layout.nuisance_columns.start))
+        shared = layout.nuisances_of(None)
+        scattering = np.array([values[column] for column in shared.values()]) if shared else None
+        r_matrix = RMatrix(self.nuclide, ladder, layout.vary)
         warm = {lattice: lattice.cross_sections(r_matrix, scattering) for lattice in dict(tables)}
-        return [
-            channel.measure(warm[lattice], None if offsets is None else offsets[index])
-            for index, (lattice, channel) in enumerate(tables)
-        ]
+        jets = []
+        for lattice, channel in tables:
+            columns = layout.nuisances_of(channel.setup.name)
+            own = {kind: values[column] for kind, column in columns.items()}
+            jet = channel.measure(warm[lattice], own.get(NuisanceKind.TIME_OFFSET))
+            if values:
+                common = 1 + layout.level_columns.stop + len(shared)
+                factor = 1 + own.get(NuisanceKind.NORMALISATION, 0.0)
+                slopes = {
+                    NuisanceKind.TIME_OFFSET: factor * jet[-1],
+                    NuisanceKind.NORMALISATION: jet[0],
+                    NuisanceKind.BACKGROUND: 1.0,
+                }
+                full = np.zeros((1 + layout.size, jet.shape[1]))
+                full[:common] = factor * jet[:common]
+                full[0] += own.get(NuisanceKind.BACKGROUND, 0.0)
+                for kind, column in columns.items():
+                    full[1 + column] = slopes[kind]
+                jet = full
+            jets.append(jet)
+        return jets
 
     def _tables_in(self, precision: type) -> list[tuple[_Lattice, _Channel]]:
         if precision not in self._tables:

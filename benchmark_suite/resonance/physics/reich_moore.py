@@ -10,17 +10,15 @@ parameter of each level, parameter by parameter.
 """
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
 
+from .layout import Parameter
 from .nuclide import Ladder, Nuclide
 
-Parameter = Literal["energy", "neutron_width", "capture_width"]
-PARAMETERS: tuple[Parameter, ...] = ("energy", "neutron_width", "capture_width")
 Complexes = NDArray[np.complex128]
 
 _SMALLEST_WIDTH = (

@@ -49,14 +49,14 @@ def _in_stretch(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
     if problem.nuisances:
         problem = problem.reweighted(ladder, fit_ladder(problem, ladder, vary=()).nuisance)
         nuisance = fit_ladder(problem, ladder, vary=()).nuisance
-    named, parts = problem.named(nuisance), []
+    fitted, parts = problem.physical(nuisance), []
     for measurement, covariance, model in zip(
         data.measurements, problem.covariances, problem.predict(ladder, nuisance), strict=True
     ):
-        setup, value, prefix = measurement.setup, measurement.value, f"{measurement.setup.name}: "
+        setup, value = measurement.setup, measurement.value
         chi2 = float(np.sum(covariance.whiten(value - model) ** 2))
         shifted = model + covariance.systematic @ covariance.pulls(value - model)
-        own = {name.removeprefix(prefix): size for name, size in named.items() if name.startswith(prefix)}
+        own = {each.kind.value: size for each, size in fitted.items() if each.measurement == setup.name}
         residual = (value - shifted) / covariance.statistical
         parts.append(Agreement(setup.name, setup.kind, setup.energy, value, shifted, residual, chi2, own))
     return parts

@@ -26,7 +26,7 @@ class Instrument(Protocol):
 
 
 @dataclass(frozen=True)
-class Run:
+class BeamRun:
     """The sample in the beam, or out: pulses, and the background's scale and constant (1/s), each ± 1σ."""
 
     triggers: float
@@ -43,8 +43,8 @@ class TransmissionCounts:
     """
 
     setup: Setup
-    sample: Run
-    open_beam: Run
+    sample: BeamRun
+    open_beam: BeamRun
     amplitude: tuple[float, float]
     exponent: tuple[float, float]
     correlation: float

@@ -17,7 +17,7 @@ from benchmark_suite.resonance.physics.resolution import (
 from benchmark_suite.resonance.physics.setup import Setup
 
 from .experiment import Experiment
-from .laboratory import CaptureCounts, Instrument, Run, TransmissionCounts
+from .laboratory import BeamRun, CaptureCounts, Instrument, TransmissionCounts
 
 TIERS = {"smoke": 2, "ci": 30, "paper": 500}
 WINDOW = (202.0, 227.0)
@@ -26,9 +26,9 @@ SPIN_3 = SpinGroup(l=0, j=3, spacing=9.003, reduced_neutron_width=0.45256, captu
 SPIN_4 = SpinGroup(l=0, j=4, spacing=8.3031, reduced_neutron_width=0.33224, capture_width=0.064)
 
 _TRANSMISSION_SAMPLES = {
-    "1 mm": (0.00566, Run(2.909e7, (1.653, 0.024), (123.95, 0.82))),
-    "3 mm": (0.017131, Run(2.940e7, (1.519, 0.022), (120.98, 0.80))),
-    "6 mm": (0.03356, Run(2.939e7, (1.367, 0.023), (116.40, 0.79))),
+    "1 mm": (0.00566, BeamRun(2.909e7, (1.653, 0.024), (123.95, 0.82))),
+    "3 mm": (0.017131, BeamRun(2.940e7, (1.519, 0.022), (120.98, 0.80))),
+    "6 mm": (0.03356, BeamRun(2.939e7, (1.367, 0.023), (116.40, 0.79))),
 }
 _CAPTURE_SAMPLES = {"1 mm": 0.005631, "2 mm": 0.011179}
 _NARROWER_ABOVE = 216.16  # eV; transmission channels are half as wide from here on
@@ -43,7 +43,7 @@ def rpi_instruments(
         TransmissionCounts(
             Setup(f"transmission {label}", "transmission", _channels(window, far, 204.8), thickness, far),
             sample=run,
-            open_beam=Run(1.99e7, (1.882, 0.043), (126.48, 1.0)),
+            open_beam=BeamRun(1.99e7, (1.882, 0.043), (126.48, 1.0)),
             amplitude=(26270.0, 383.0),
             exponent=(0.895, exponent_error),
             correlation=0.993,

@@ -1,4 +1,7 @@
-"""A Bayesian fitter of resonance ladders: it searches for the posterior's modes and averages over them."""
+"""A Bayesian fitter of resonance ladders: it searches for the posterior's modes and averages over them.
+
+It is derived in docs/methods/ladder-bayes.md, whose equations the modules cite.
+"""
 
 from dataclasses import replace
 
@@ -11,6 +14,7 @@ from .prior import LevelPrior
 from .search import Search
 
 MAX_LEVELS = 40  # expected in one fit, whose cost grows about as their cube
+_FINEST, _COARSEST = -4, -2  # powers of ten of the model's tolerance
 
 
 def fit(
@@ -54,4 +58,4 @@ def fit(
 def _tolerance(data: ResonanceData) -> float:
     """The coarsest power of ten to which the model can be computed, and stay within the noise."""
     noise = min(np.median(measurement.covariance.statistical) for measurement in data.measurements)
-    return 10.0 ** int(np.clip(np.floor(np.log10(noise)), -4, -2))
+    return 10.0 ** int(np.clip(np.floor(np.log10(noise)), _FINEST, _COARSEST))

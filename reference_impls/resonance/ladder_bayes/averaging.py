@@ -7,34 +7,35 @@ import numpy as np
 from benchmark_suite.resonance import PARAMETERS, Floats, LevelUncertainty, match_levels
 
 from .ensemble import Ensemble
-from .posterior import Mode
+from .posterior import LadderMode
 from .prior import Levels
 
+_MAX_SHRINK = 0.95  # a draw takes at most this share of a neutron width away
+_OWN_WEIGHT = 1e-6  # the mode itself counts this much, so that every level has a counterpart
 
-def perturbed(modes: Sequence[Mode], rng: np.random.Generator) -> Iterator[Levels]:
+
+def perturbed(modes: Sequence[LadderMode], rng: np.random.Generator) -> Iterator[Levels]:
     """A draw from each mode's Gaussian. Successive draws answer opposite noise, which steadies their mean."""
     noise = np.empty(max(len(mode.jacobian) for mode in modes))
     for index, mode in enumerate(modes):
         noise = -noise if index % 2 else rng.standard_normal(len(noise))
         levels = mode.levels.copy()
-        step = (mode.covariance @ (noise[: len(mode.jacobian)] @ mode.jacobian))[: 3 * len(levels)].reshape(
-            3, -1
-        )
+        step = mode.layout.by_level(mode.covariance @ (noise[: len(mode.jacobian)] @ mode.jacobian))
+        energy, neutron, capture = step
         # The data fix the sum of a doublet's widths, so the step is in Γn itself, as far as that stays positive.
         together = levels["region"][:, None] == levels["region"]
-        step *= 0.95 / (together * np.abs(step[1])).max(axis=1, initial=0.95)
-        levels["energy"] += step[0]
-        levels["neutron_width"] *= 1 + step[1]
-        levels["capture_width"] *= np.exp(step[2])
+        step *= _MAX_SHRINK / (together * np.abs(neutron)).max(axis=1, initial=_MAX_SHRINK)
+        levels["energy"] += energy
+        levels["neutron_width"] *= 1 + neutron
+        levels["capture_width"] *= np.exp(capture)
         yield levels
 
 
-def uncertainty(ensemble: Ensemble, best: Mode, marginals: list[Floats]) -> LevelUncertainty:
+def uncertainty(ensemble: Ensemble, best: LadderMode, marginals: list[Floats]) -> LevelUncertainty:
     """For each level of a mode, how its counterparts in all of its region's options scatter about it."""
     data, ladder = ensemble.posterior.problem.data, ensemble.posterior.prior.ladder
-    # The mode itself counts a little, so that every level has a counterpart.
-    exists, agrees = np.full((2, len(best.levels)), 1e-6)
-    squares = 1e-6 * _variances(best.levels, best.errors)
+    exists, agrees = np.full((2, len(best.levels)), _OWN_WEIGHT)
+    squares = _OWN_WEIGHT * _variances(best.levels, best.errors)
     for region, probabilities in enumerate(marginals):
         (own,) = np.nonzero(best.levels["region"] == region)
         for option, probability in zip(ensemble.options[region], probabilities, strict=True):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from benchmark_suite.resonance import Floats
 
 from .options import Option, rival
-from .posterior import Mode, Posterior
+from .posterior import LadderMode, LadderPosterior
 from .prior import SpacingPrior
 
 Choices = NDArray[np.intp]  # a row for each ladder, with the index of its option in each region
@@ -22,18 +22,33 @@ Choices = NDArray[np.intp]  # a row for each ladder, with the index of its optio
 _PARTICLES = 1500
 _COUPLED = 8  # the strongest regions are fitted in all pairs, the others only with their neighbours
 _MISFIT = 0.3  # of the regression, in log evidence, near the best combination
+_NEAR, _MISFIT_DOUBLES = (
+    5.0,
+    2.0,
+)  # beyond this fall in log probability it grows, by itself for each such fall
 _BATCH, _MAX_BATCHES = 12, 12
-_MAX_REDRAWS = 3
+_EXPLORATION = 1.5  # the temperature of the proposals while the regression learns
+_PREDICTED = 1.5  # it has learnt when it misses no log evidence of a batch by more
+_MAX_REDRAWS, _EFFICIENT = 3, 0.7  # draws are repeated until their effective number is this share of all
+_ROUGH, _HOPELESS = (
+    1.0,
+    60.0,
+)  # in cost: the gain at which a combination's fit ends, and the rise at which it fails
+_LOCAL_WEIGHT = 3.0  # of the regions' own probabilities against the whole's, in choosing the representative
+_LEAST_PROBABILITY = 1e-9
+# The regression's prior, Eq. 11, in log evidence.
+_OPTION_SPREAD, _OPTION_SHARE = 0.5, 0.1
+_STRONG_STAKE, _LEAST_STRENGTH = 3.0, 0.01
 
 
 class Ensemble:
     """`options[r][0]` is the best option of region r while the others are at theirs."""
 
     def __init__(
-        self, posterior: Posterior, spacing: SpacingPrior, options: list[list[Option]], nuisance: Floats
+        self, posterior: LadderPosterior, spacing: SpacingPrior, options: list[list[Option]], nuisance: Floats
     ) -> None:
         self.posterior, self.spacing, self.options, self._nuisance = posterior, spacing, options, nuisance
-        self._modes: dict[tuple[int, ...], Mode] = {}
+        self._modes: dict[tuple[int, ...], LadderMode] = {}
         self._scores: dict[tuple[int, ...], float] = {}
         self._strength = np.array([region[0].levels["neutron_width"].sum() for region in options])
         self._spins = [np.array([self._polarisation(option) for option in region]) for region in options]
@@ -41,19 +56,19 @@ class Ensemble:
         self._pairs = np.triu_indices(len(options), 1)
         self._fit(self._design())
 
-    def learn(self, rng: np.random.Generator) -> Mode:
+    def learn(self, rng: np.random.Generator) -> LadderMode:
         """Fit the regression's proposals until it predicts them. Returns the most probable mode so far."""
         for _ in range(_MAX_BATCHES):
-            if np.abs(self._propose(_BATCH, rng, temperature=1.5)[1]).max() < 1.5:
+            if np.abs(self._propose(_BATCH, rng, _EXPLORATION)[1]).max() < _PREDICTED:
                 break
         return self._modes[max(self._scores, key=self._scores.__getitem__)]
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[list[Mode], Floats]:
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[list[LadderMode], Floats]:
         """Modes drawn by the regression, with the importance weights that correct for its errors."""
         for _ in range(_MAX_REDRAWS):
             modes, surprise = self._propose(count, rng)
             weights = _normalised(surprise)
-            if 1 / (weights @ weights) > 0.7 * count:
+            if 1 / (weights @ weights) > _EFFICIENT * count:
                 break
         return modes, weights
 
@@ -65,11 +80,11 @@ class Ensemble:
             for column, region in zip(choices.T, self.options, strict=True)
         ]
 
-    def representative(self, marginals: list[Floats]) -> Mode:
+    def representative(self, marginals: list[Floats]) -> LadderMode:
         """The fitted mode that is most probable both as a whole and region by region."""
         merit = np.array(list(self._scores.values()))
         for probabilities, column in zip(marginals, np.transpose(list(self._modes)), strict=True):
-            merit += 3 * np.log(probabilities[column] + 1e-9)
+            merit += _LOCAL_WEIGHT * np.log(probabilities[column] + _LEAST_PROBABILITY)
         return list(self._modes.values())[merit.argmax()]
 
     def _fit(self, choices: Iterable[Iterable[int]], ceiling: float = np.inf) -> None:
@@ -78,21 +93,21 @@ class Ensemble:
                 levels = np.concatenate(
                     [region[i].levels for region, i in zip(self.options, choice, strict=True)]
                 )
-                self._modes[choice] = mode = self.posterior.climb(
-                    levels, self._nuisance, ceiling, tolerance=1.0
+                self._modes[choice] = mode = self.posterior.find_mode(
+                    levels, self._nuisance, ceiling, tolerance=_ROUGH
                 )
                 self._scores[choice] = mode.evidence + self.spacing.log_density(mode.levels)
 
     def _propose(
         self, count: int, rng: np.random.Generator, temperature: float = 1.0
-    ) -> tuple[list[Mode], Floats]:
+    ) -> tuple[list[LadderMode], Floats]:
         """Draw combinations and fit them. Returns their modes, and how far each beat its predicted evidence."""
         coefficients = self._regress()
         choices, probabilities = self._particles(coefficients, rng)
         # Sorting by the strongest regions stratifies the draws where they matter.
         order = np.lexsort(choices.T[np.argsort(self._strength)])
         drawn = choices[order[_resample(probabilities[order] ** (1 / temperature), count, rng)]]
-        self._fit(drawn.tolist(), ceiling=min(mode.cost for mode in self._modes.values()) + 60)
+        self._fit(drawn.tolist(), ceiling=min(mode.cost for mode in self._modes.values()) + _HOPELESS)
         modes = [self._modes[tuple(choice)] for choice in drawn.tolist()]
         return modes, self._evidence(modes) - self._features(drawn) @ coefficients
 
@@ -101,7 +116,9 @@ class Ensemble:
         rivals = [rival(region) for region in self.options]
         regions = np.flatnonzero(rivals).tolist()
         strongest = sorted(regions, key=lambda region: -self._strength[region])[:_COUPLED]
-        runs = [part for i in range(len(regions)) for part in (regions[:i], regions[i:], regions[i : i + 2])]
+        runs = []
+        for cut in range(len(regions)):
+            runs += [regions[:cut], regions[cut:], regions[cut : cut + 2]]
         for changed in [[], *runs, *combinations(strongest, 2)]:
             yield [index if region in changed else 0 for region, index in enumerate(rivals)]
 
@@ -112,7 +129,7 @@ class Ensemble:
         return (strength - strength.mean()) / (strength.sum() or 1)
 
     def _features(self, choices: Choices) -> Floats:
-        """Which options each combination has, and how each pair of regions has turned from the first options."""
+        """Eq. 10: each combination's options, and how each pair of regions has turned from the first ones."""
         single = np.zeros((len(choices), self._offsets[-1]))
         np.put_along_axis(single, choices + self._offsets[:-1], 1, axis=1)
         turns = np.stack(
@@ -120,23 +137,26 @@ class Ensemble:
         )
         return np.hstack([single, (turns[:, self._pairs[0]] * turns[:, self._pairs[1]]).sum(axis=2)])
 
-    def _evidence(self, modes: Iterable[Mode]) -> Floats:
+    def _evidence(self, modes: Iterable[LadderMode]) -> Floats:
         """Log evidences, counted from that of the first options."""
         return np.array([mode.evidence for mode in modes]) - self._modes[(0,) * len(self.options)].evidence
 
     def _regress(self) -> Floats:
-        """Bayesian linear regression, whose prior is the evidence that the search found for each option."""
+        """Bayesian linear regression, whose prior (Eq. 11) is the evidence that the search found for each option."""
         expected = [
             option.mode.evidence - region[0].mode.evidence for region in self.options for option in region
         ]
         # Regions can be coupled as strongly as each holds to its spin, and strong ones whatever they hold.
-        relative = self._strength / (self._strength.max() or 1) + 0.01
-        stake = 3 * relative + [region[0].score - region[rival(region)].score for region in self.options]
+        relative = self._strength / (self._strength.max() or 1) + _LEAST_STRENGTH
+        stake = _STRONG_STAKE * relative + [
+            region[0].score - region[rival(region)].score for region in self.options
+        ]
         coupling = np.sqrt(np.outer(stake, stake))[self._pairs]
-        mean, spread = np.r_[expected, 0 * coupling], np.r_[0.5 + 0.1 * np.abs(expected), coupling]
+        mean = np.concatenate([expected, np.zeros(len(coupling))])
+        spread = np.concatenate([_OPTION_SPREAD + _OPTION_SHARE * np.abs(expected), coupling])
 
         scores = np.array(list(self._scores.values()))
-        misfit = _MISFIT * (1 + np.maximum(scores.max() - scores - 5, 0) / 2)
+        misfit = _MISFIT * (1 + np.maximum(scores.max() - scores - _NEAR, 0) / _MISFIT_DOUBLES)
         features = self._features(np.array(list(self._modes)))
         design = features * spread / misfit[:, None]
         target = (self._evidence(self._modes.values()) - features @ mean) / misfit

@@ -1,4 +1,4 @@
-"""Other ways to explain the levels of one region: the starts from which the search climbs."""
+"""Other ways to explain the levels of one region: the starts from which the search fits."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -11,6 +11,9 @@ _SHARE, _SEPARATION = (
     0.25,
     0.8,
 )  # of a new doublet: the partner's part of the strength, and its distance in reaches
+_OVERLAP = 3.0  # a neighbour within this many reaches inherits a removed level's strength
+_WIDTH_FACTOR, _WIDTH_TRIALS = 3.0, 12  # a broad level is tried with widths this factor apart,
+_WIDEST = 5.0  # up to this many mean widths
 
 
 def spin_changes(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
@@ -18,13 +21,13 @@ def spin_changes(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
     group = levels["group"].tolist()
     for index, new in product(range(len(levels)), prior.groups):
         if new != group[index]:
-            yield _respun(prior, levels, {index: new})
+            yield _reassigned(prior, levels, {index: new})
             if index and group[index - 1] == group[index]:
-                yield _respun(prior, levels, {index - 1: new, index: new})
+                yield _reassigned(prior, levels, {index - 1: new, index: new})
             elif index and group[index - 1] == new:
-                yield _respun(prior, levels, {index - 1: group[index], index: new})
+                yield _reassigned(prior, levels, {index - 1: group[index], index: new})
     if len(levels) > 2 and len(prior.groups) > 1:
-        yield _respun(
+        yield _reassigned(
             prior, levels, {index: (old + 1) % len(prior.groups) for index, old in enumerate(group)}
         )
 
@@ -35,7 +38,7 @@ def removals(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
     for index in range(len(levels)):
         rest = np.delete(levels, index)
         distance = np.abs(rest["energy"] - energy[index])
-        if len(rest) and distance.min() < 3 * reach[index]:
+        if len(rest) and distance.min() < _OVERLAP * reach[index]:
             heir = rest[distance.argmin()]
             heir["neutron_width"] += width[index]
             heir["energy"] += (energy[index] - heir["energy"]) * width[index] / heir["neutron_width"]
@@ -53,20 +56,20 @@ def splits(prior: LevelPrior, levels: Levels, index: int) -> Iterator[Levels]:
         doublet = np.append(levels, levels[index])
         doublet["neutron_width"][[index, -1]] *= 1 - _SHARE, _SHARE
         doublet["energy"][[index, -1]] += side * separation * np.array([-_SHARE, 1 - _SHARE])
-        yield _respun(prior, doublet, {-1: group})
+        yield _reassigned(prior, doublet, {-1: group})
 
 
 def broadenings(prior: LevelPrior, level: np.void) -> Levels:
-    """The level in each group and with each Γn, in steps of 3, at which it would be resolved."""
-    widths = prior.reach(np.array([level])) * 3.0 ** np.arange(12)
+    """The level in each group and with each Γn at which it would be resolved."""
+    widths = prior.reach(np.array([level])) * _WIDTH_FACTOR ** np.arange(_WIDTH_TRIALS)
     trials = np.concatenate(
         [prior.levels(g, np.full(len(widths), level["energy"]), widths) for g in prior.groups]
     )
     trials["region"] = level["region"]
-    return trials[trials["neutron_width"] < 5 * prior.mean_width(trials)]
+    return trials[trials["neutron_width"] < _WIDEST * prior.mean_width(trials)]
 
 
-def _respun(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:
+def _reassigned(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:
     """The levels with some moved to other spin groups, keeping their gΓn."""
     levels = levels.copy()
     for index, new in groups.items():

@@ -13,7 +13,7 @@ from benchmark_suite.resonance import (
 )
 
 _HIDDEN_SHARE = 0.5  # of the smallest reported uncertainty, taken to be systematic where none is declared
-_MAX_NORMALISATION = 0.04
+_MAX_NORMALISATION = 0.04  # the default allowance of real data
 _BROADENING, _SKEW = (
     0.25,
     0.6,

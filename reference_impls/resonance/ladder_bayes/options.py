@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmark_suite.resonance import Floats
 
-from .posterior import Mode
+from .posterior import LadderMode
 from .prior import Levels
 
 _PLAUSIBLE = 6.0  # the fall in log probability within which an option is kept
@@ -20,7 +20,7 @@ class Option:
     """The levels that a region has in a mode, with the mode's log probability and what the search has tried."""
 
     region: int
-    mode: Mode
+    mode: LadderMode
     score: float
     varied: bool = False
     extended: bool = False

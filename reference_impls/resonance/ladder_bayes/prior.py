@@ -13,7 +13,11 @@ LEVEL = np.dtype(
 )
 Levels = NDArray[np.void]
 
-_SPACINGS = np.arange(8192) * 0.02  # in mean spacings
+_SPACINGS = np.arange(8192) * 0.02  # in mean spacings: fine beside Wigner's surmise, and longer than any gap
+_LEAST_MASS = 1e-14  # of a gap, above the rounding of the Fourier transform
+_CLOSE = 0.3  # of Wigner's mode: closer neighbours repel enough to move their energies
+_BLUR_POINTS = 50  # at which the instrument's width is tabulated
+_NEAR_MODE = 1e-4  # within this of 1, the deviance's slope is 0/0
 
 
 class LevelPrior:
@@ -21,7 +25,7 @@ class LevelPrior:
 
     def __init__(self, data: ResonanceData, capture_error: float) -> None:
         self.nuclide, self._window, self._capture_error = data.nuclide, data.window, capture_error
-        self._energies = np.geomspace(*data.level_range, 50)
+        self._energies = np.geomspace(*data.level_range, _BLUR_POINTS)
         self._blur = instrument_width(data, self._energies)
         self.l, self.j, self.spacing, self._reduced, self.capture_width, self._dof = np.array(
             [
@@ -65,15 +69,15 @@ class LevelPrior:
         members = (np.eye(len(levels))[levels["group"] == group] for group in self.groups)
         modes = self.spacing * np.sqrt(2 / np.pi)
         gaps = np.vstack([np.diff(rows, axis=0) / mode for rows, mode in zip(members, modes, strict=True)])
-        return gaps[gaps @ levels["energy"] < 0.3]
+        return gaps[gaps @ levels["energy"] < _CLOSE]
 
     def capture_whitener(self, group: NDArray[np.intp]) -> Floats:
-        """The lower-triangular matrix that makes the levels' ln(Γγ / mean) independent and standard normal."""
+        """Eq. 3: the lower-triangular matrix that makes the levels' ln(Γγ / mean) independent and standard normal."""
         return np.linalg.inv(np.linalg.cholesky(np.diag(2 / self._dof[group]) + self._capture_error**2))
 
 
 class SpacingPrior:
-    """The density of the energies of the visible levels in a window.
+    """The density of the energies of the visible levels in a window, Eqs. 4 and 5.
 
     Each group is a stationary Wigner sequence, from which the share `invisible` is too weak to see. Summing
     over those levels lets a long gap be cheap. Levels outside the window count as uncorrelated.
@@ -84,7 +88,7 @@ class SpacingPrior:
         step = _SPACINGS[1]
         wigner = np.fft.rfft(np.pi / 2 * _SPACINGS * np.exp(-np.pi / 4 * _SPACINGS**2) * step)
         missed = invisible[:, None]
-        gap = np.maximum(np.fft.irfft(wigner / (1 - missed * wigner)), 1e-14)
+        gap = np.maximum(np.fft.irfft(wigner / (1 - missed * wigner)), _LEAST_MASS)
         self._gap = gap / step
         self._open = (1 - missed) * _tail(gap)
         self._empty = (1 - missed) * _tail(self._open * step)
@@ -127,11 +131,11 @@ class SpacingPrior:
 
 
 def deviance(x: Floats) -> tuple[Floats, Floats]:
-    """A residual whose square is -2 ln(x exp(-x²/2)) up to a constant, and its derivative.
+    """Eq. 6: a residual whose square is -2 ln(x exp(-x²/2)) up to a constant, and its derivative.
 
     That is the law of a Wigner spacing in units of its mode, and of the logarithm of a Porter-Thomas amplitude.
     """
-    x = np.where(np.abs(x - 1) < 1e-4, 1.0001, x)
+    x = np.where(np.abs(x - 1) < _NEAR_MODE, 1 + _NEAR_MODE, x)
     residual = np.copysign(np.sqrt(x * x - 1 - 2 * np.log(x)), x - 1)
     return residual, (x - 1 / x) / residual
 

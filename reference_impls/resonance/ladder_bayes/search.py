@@ -15,17 +15,20 @@ from . import moves
 from .ensemble import Ensemble
 from .noise import reweighted
 from .options import Option, leading_group, plausible
-from .posterior import Mode, Posterior
+from .posterior import LadderMode, LadderPosterior
 from .prior import LEVEL, LevelPrior, Levels, SpacingPrior
-from .scan import Scan, invisible_share, scan
+from .scan import LevelScan, invisible_share, scan
 
 _SURE, _POSSIBLE = 4.0, 2.0  # significances of a new level, in σ
 _APART = 5.0  # levels this many times their reach apart are in different regions
 _CLEAR = 0.25  # a level whose Γn is known better than this may be a doublet
-_HOPELESS = 14.0  # the rise in cost at which a climb is given up
+_HOPELESS = 14.0  # the rise in cost at which a fit is given up
 _PROMISING = 3.0  # the fall in log probability within which an option is varied further
 _SETTLED = 5.0  # a pass that gains less log probability than this is the last
 _MAX_ROUNDS, _MAX_PASSES = 30, 4
+_DISTINCT = 2.0  # weak levels are tried this many times their reach apart
+_DOMINANT = 4.0  # a peak of the scan this many times below the highest may be that one's wing
+_BETTER = 0.3  # the fall in cost for which an option is replaced by its twin: more than a fit's tolerance
 
 
 class Search:
@@ -33,8 +36,8 @@ class Search:
 
     def __init__(self, problem: LeastSquares, prior: LevelPrior, effort: int) -> None:
         self.prior, self._effort = prior, effort
-        self.posterior = Posterior(problem, prior, np.array(problem.data.level_range))
-        self.best = self.posterior.climb(np.empty(0, LEVEL), np.zeros(len(problem.nuisances)))
+        self.posterior = LadderPosterior(problem, prior, np.array(problem.data.level_range))
+        self.best = self.posterior.find_mode(np.empty(0, LEVEL), np.zeros(len(problem.nuisances)))
         survey = self._grow()
         self.spacing = SpacingPrior(
             problem.data.window, prior.spacing, invisible_share(self.posterior, survey)
@@ -47,18 +50,17 @@ class Search:
         for _ in range(_MAX_PASSES):
             self._reweight(rescale=True)
             before = self._score(self.best)
-            ensemble = self._pass(scan(self.posterior, self.best).summits(_POSSIBLE, 2), rng)
+            ensemble = self._pass(scan(self.posterior, self.best).peaks(_POSSIBLE, _DISTINCT), rng)
             if self._score(self.best) < before + _SETTLED:
                 break
         return ensemble
 
-    def _grow(self) -> Scan:
+    def _grow(self) -> LevelScan:
         """Add every level that the data plainly demand, the strongest first. Returns the last scan."""
         for _ in range(_MAX_ROUNDS):
             survey = scan(self.posterior, self.best)
-            strongest, every = (
-                survey.summits(max(_SURE, z), _APART) for z in (survey.significance.max() / 4, 0)
-            )
+            strongest = survey.peaks(max(_SURE, survey.significance.max() / _DOMINANT), _APART)
+            every = survey.peaks(_SURE, _APART)
             if not (self._adopt(strongest) or (len(every) > len(strongest) and self._adopt(every))):
                 break
             self._reweight(rescale=False)
@@ -72,7 +74,8 @@ class Search:
         for birth in births:
             levels = np.append(levels, self._sized(levels, birth))
         grown = self._settled(levels)
-        if helps := grown.cost < self.best.cost - _SURE**2 / 2:
+        helps = grown.cost < self.best.cost - _SURE**2 / 2
+        if helps:
             self.best = grown
         return helps
 
@@ -85,11 +88,11 @@ class Search:
         misfits = [self.posterior.problem.residuals(ladder, self.best.nuisance) for ladder in ladders]
         return trials[np.square(misfits).sum(axis=1).argmin()]
 
-    def _settled(self, levels: Levels) -> Mode:
-        """Climb again while that helps: steps are scaled to the start, and a broad level starts narrow."""
-        mode = self.posterior.climb(levels, self.best.nuisance)
+    def _settled(self, levels: Levels) -> LadderMode:
+        """Fit again while that helps: steps are scaled to the start, and a broad level starts narrow."""
+        mode = self.posterior.find_mode(levels, self.best.nuisance)
         for _ in range(_MAX_ROUNDS):
-            before, mode = mode, self.posterior.climb(mode.levels, mode.nuisance)
+            before, mode = mode, self.posterior.find_mode(mode.levels, mode.nuisance)
             if mode.cost > before.cost - _SURE:
                 break
         return mode
@@ -98,7 +101,7 @@ class Search:
         levels, nuisance = self.best.levels, self.best.nuisance
         problem = reweighted(self.posterior.problem, self.prior.ladder(levels), nuisance, rescale)
         self.posterior = replace(self.posterior, problem=problem)
-        self.best = self.posterior.climb(levels, nuisance)
+        self.best = self.posterior.find_mode(levels, nuisance)
 
     def _pass(self, births: Levels | None, rng: np.random.Generator) -> Ensemble:
         """Explore each region, the strongest first, and move to the best combination of their options.
@@ -163,17 +166,17 @@ class Search:
             yield from moves.splits(self.prior, levels, index)
 
     def _try(self, options: list[Option], start: Levels, ceiling: float) -> None:
-        """Climb from the best mode with one region's levels replaced, and list the result if it is new."""
+        """Fit from the best mode with one region's levels replaced, and list the result if it is new."""
         region, levels = options[0].region, self.best.levels
-        mode = self.posterior.climb(
+        mode = self.posterior.find_mode(
             np.append(levels[levels["region"] != region], start), self.best.nuisance, ceiling
         )
         option = Option(region, mode, self._score(mode))
         twin = next((index for index, other in enumerate(options) if option.same_as(other)), None)
         if twin is None:
             options.append(option)
-        elif mode.cost < options[twin].mode.cost - 0.3:
+        elif mode.cost < options[twin].mode.cost - _BETTER:
             options[twin] = replace(options[twin], mode=mode, score=option.score)
 
-    def _score(self, mode: Mode) -> float:
+    def _score(self, mode: LadderMode) -> float:
         return mode.evidence + self.spacing.log_density(mode.levels)

@@ -15,7 +15,10 @@ from benchmark_suite.resonance import (
     LeastSquares,
     LithiumGlass,
     Nuclide,
+    Nuisance,
+    NuisanceKind,
     OrrResolution,
+    ParameterLayout,
     Setup,
     cross_sections,
 )
@@ -111,7 +114,8 @@ def test_jacobian_matches_finite_differences(nuclide, ladder):
 def test_a_time_offset_moves_the_points_in_time():
     setup, path = SETUPS[1], SETUPS[1].resolution.flight_path
     moved = replace(setup, energy=flight_energy(flight_time(setup.energy, path) - 120, path))
-    (jet,) = ForwardModel(TANTALUM, [setup], max_offset=120).jets(LADDER, offsets=np.array([120.0]))
+    layout = ParameterLayout(len(LADDER), nuisances=(Nuisance(NuisanceKind.TIME_OFFSET, setup.name),))
+    (jet,) = ForwardModel(TANTALUM, [setup], max_offset=120).evaluate(LADDER, layout, [120.0])
     np.testing.assert_allclose(jet[0], ForwardModel(TANTALUM, [moved]).predict(LADDER)[0], atol=2e-3)
 
 

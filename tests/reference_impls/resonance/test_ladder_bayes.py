@@ -21,7 +21,7 @@ from benchmark_suite.resonance import (
 from benchmark_suite.resonance.metrics import score
 from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
 from reference_impls.resonance import ladder_bayes
-from reference_impls.resonance.ladder_bayes.posterior import Posterior
+from reference_impls.resonance.ladder_bayes.posterior import LadderPosterior
 from reference_impls.resonance.ladder_bayes.prior import LevelPrior, SpacingPrior
 
 
@@ -112,7 +112,7 @@ def test_laplaces_evidence_matches_a_sum_over_a_grid():
     group = replace(SPIN_3, capture_dof=1e9)
     data = measured(Ladder([210.0], 0, 3, 0.002, 0.064), [group], (208.0, 212.0)).data
     problem, prior = LeastSquares(data), LevelPrior(data, 0)
-    mode = Posterior(problem, prior, np.array(data.window)).climb(
+    mode = LadderPosterior(problem, prior, np.array(data.window)).find_mode(
         prior.levels(0, np.array([210.0]), 0.002), np.zeros(0)
     )
 

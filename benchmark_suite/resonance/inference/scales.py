@@ -1,0 +1,39 @@
+"""How large and how sharp a level is expected to be, which sets the scale of a fit's steps."""
+
+import numpy as np
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.physics.doppler import doppler_width
+from benchmark_suite.resonance.physics.nuclide import Ladder
+
+
+def mean_neutron_widths(data: ResonanceData, ladder: Ladder) -> Floats:
+    """The mean Γn (eV) of each level's spin group at the level's energy, from `data.averages`.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> mean_neutron_widths(example_case().data, Ladder([210.0], 0, 3, 0.0, 0.064)).round(3).tolist()
+    [0.023]
+    """
+    reduced = {(group.l, group.j): group.reduced_neutron_width for group in data.averages}
+    groups = list(zip(ladder.l.tolist(), ladder.j.tolist(), strict=True))
+    if unknown := set(groups).difference(reduced):
+        raise InputError(f"there are no average parameters for (l, J) = {min(unknown)}")
+    return 2 * data.nuclide.penetrability(ladder.l, ladder.energy) * [reduced[group] for group in groups]
+
+
+def instrument_width(data: ResonanceData, energy: Floats) -> Floats:
+    """How wide (1σ, eV) a narrow level at each `energy` (eV) looks in the sharpest measurement of `data`.
+
+    Temperature and resolution both count.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> instrument_width(example_case().data, np.array([210.0])).round(2).tolist()
+    [0.25]
+    """
+    widths = []
+    for setup in (measurement.setup for measurement in data.measurements):
+        doppler = np.sqrt(2 * energy) * doppler_width(data.nuclide, setup.temperature)
+        widths.append(np.hypot(doppler, setup.resolution.width(energy)))
+    return np.min(widths, axis=0)
