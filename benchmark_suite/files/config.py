@@ -1,5 +1,6 @@
 """TOML files that users write, checked against pydantic models."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from benchmark_suite.core.errors import InputError
 
 from .text import read_text
+
+MAX_TOML_BYTES = 5_000_000
+# tomllib's time and memory grow as the square of the number of parts in a dotted key.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){100}""")
 
 
 class Strict(BaseModel):
@@ -22,10 +27,15 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_TOML_BYTES, "for a TOML file")
+    if _ENDLESS_KEY.search(text):
+        raise InputError(f"{path}: keys are nested too deeply")
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except ValueError as error:  # bad syntax, or an integer of thousands of digits
         raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: arrays or tables are nested too deeply") from None
 
 
 def validate(model: type[Model], values: Mapping[str, Any], source: object) -> Model:

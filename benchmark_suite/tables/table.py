@@ -1,11 +1,9 @@
-"""Tables of numbers as people and spreadsheets save them."""
+"""A table's numbers in the units that its format wants, with an account of how each column was understood."""
 
-import csv
-import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,151 +12,160 @@ from numpy.typing import NDArray
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
 
-SEPARATORS = "\t;,| "
-BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+from .columns import Assignment, assign_columns
+from .layout import Grid, Place, Remark, read_grid
+from .lines import fault, quoted
+from .measures import Column, Measures
+from .quantities import Presence, Quantity, Vocabulary
+from .remarks import LIMIT, Statement, refuse_other_tables, reports_failure, statements
 
-# A spreadsheet's #N/A or #DIV/0! is a faulty cell, not a comment.
-_HASH = r"#(?!N/A|[A-Z/0]+[!?])"
-_COMMENT = re.compile(rf"\s*(?:{_HASH}|[!%]|//)[#!%]*")
-_NUMBER = re.compile(r"[-+−]?(?:\d[\d.,]*|[.,]\d+)(?:[eEdD][-+−]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+")
-_SPACED_THOUSANDS = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3}(?!\d))")
-_CLOSING_COMMENT = re.compile(f" {_HASH}")
-_PLAIN = str.maketrans("−dD", "-ee")
-# Between spaces, a unit in brackets belongs to the name before it.
-_WORD = re.compile(r'"[^"]*"|\S+(?:\s+(?:\([^()]*\)|\[[^][]*\]))?')
+# A file may be this large, so that one far past its limit of rows is refused unread.
+BYTES_A_ROW, BYTES_OF_TEXT = 400, 20_000_000
+
+_LABELS = re.compile(r"system|reaction|target|projectile|isotope|nuclide|nucleus|sample|thickness|frame")
+_MASKS = re.compile(
+    r"(is )?(mask|masked|valid|use|used|good|bad|exclude|excluded|include|included|ignore|reject)"
+)
 
 
 @dataclass(frozen=True)
-class NumberTable:
-    """Rows of equal length with their line numbers. `header` names every column, or is empty.
+class Table:
+    """What `read_table` found. `table[quantity]` is that quantity's `Column`.
 
-    Cells become numbers only when their column is asked for, so a column of remarks does no harm.
-    `preamble` holds the lines above the first row: titles, comments and the header.
+    lines: each row's line in the file.
+    notes: how each column was understood, as lines for a summary.
+    remarks: the text that is neither a heading nor a number.
+    blocks: the rows, in runs that no empty line or comment interrupts.
+    masked: the rows that have no usable value, each with the reason.
+    unread: how many columns of numbers are no quantity's.
+
+    >>> energy = Quantity("energy", ("e",), {"eV": 1, "keV": 1e3})
+    >>> read_table(Path("a.csv"), [energy], 9, text="E (keV),T\\n1,0.5").notes
+    ['column 1 (E (keV)): energy, in keV', 'column 2 (T): not used']
     """
 
     path: Path
-    header: tuple[str, ...]
-    rows: Sequence[Sequence[str]]
     lines: Sequence[int]
-    preamble: tuple[str, ...]
+    columns: Mapping[Quantity, Column]
+    notes: Sequence[str]
+    remarks: Sequence[Remark]
+    blocks: Sequence[NDArray[np.intp]]
+    masked: Mapping[int, str]
+    unread: int
 
-    @property
-    def width(self) -> int:
-        return len(self.rows[0])
-
-    def column(self, index: int, *, blanks: bool = False) -> NDArray[np.float64]:
-        """The finite numbers of a column. An empty cell is NaN if `blanks`, and an error otherwise."""
-        name = f"column {index + 1}" + (f" ({self.header[index]})" if self.header else "")
-        values = np.full(len(self.rows), np.nan)
-        for row, cells in enumerate(self.rows):
-            if cells[index].lower() not in BLANKS:
-                try:
-                    values[row] = _number(cells[index], self._decimal_comma)
-                except ValueError as error:
-                    raise self.error(row, f"{cells[index][:40]!r} in {name} {error}") from None
-            elif not blanks:
-                raise self.error(row, f"no value in {name}")
-        return values
+    def __getitem__(self, quantity: Quantity) -> Column:
+        return self.columns[quantity]
 
     def error(self, row: int, cause: str) -> InputError:
         """An error that names the file and the line of a row."""
-        return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
+        return fault(self.path, self.lines[row], cause)
 
-    @cached_property
-    def _decimal_comma(self) -> bool:
-        return any(
-            cell.rfind(",") > cell.rfind(".")
-            and _NUMBER.fullmatch(cell)
-            and not _MAYBE_THOUSANDS.fullmatch(cell)
-            for cells in self.rows
-            for cell in cells
-        )
+    def refuse_failure(self) -> None:
+        """For a program's answer, where an error message is no harmless title or note."""
+        for remark in self.remarks:
+            stands_alone = remark.place is not Place.BESIDE and not (remark.commented and self.lines)
+            if stands_alone and reports_failure(remark.text):
+                raise fault(self.path, remark.line, f"a failure is reported: {quoted(remark.text)}")
 
 
-def read_table(path: Path, max_rows: int = 1_000_000) -> NumberTable:
-    """A table separated by commas, semicolons, tabs, bars or spaces, below any titles and a header."""
-    lines = [
-        (n, text) for n, text in enumerate(read_text(path).split("\n"), 1) if text.strip(SEPARATORS + '"')
-    ]
-    body = [(n, text) for n, text in lines if not _COMMENT.match(text)]
-    separator = max(
-        SEPARATORS, key=lambda s: sum(max(0, _numeric_lead(_split(text, s))) for _, text in body[-100:])
-    )
-    first = next((i for i, (_, text) in enumerate(body) if _is_row(_split(text, separator))), None)
-    if first is None:
-        raise InputError(f"{path}: no rows of numbers")
-    if len(body) - first > max_rows:
-        raise InputError(f"{path}: more than the limit of {max_rows:,} rows")
+def read_table_text(path: Path, max_rows: int) -> str:
+    """The text of a file that should hold at most `max_rows` rows, for a format that must look at it first.
 
-    preamble = tuple(text for n, text in lines if n < body[first][0])
-    rows = {n: _split(text, separator) for n, text in body[first:] if text not in preamble}
-    usual = len(next(iter(rows.values())))
-    while len(last := rows[next(reversed(rows))]) != usual and not any(map(_NUMBER.fullmatch, last[:2])):
-        rows.popitem()  # notes below the table
-    names = _header(preamble, separator, usual)
-    lengths = [len(cells) for cells in rows.values()]
-    width = max(len(names), int(np.bincount(lengths).argmax()))
-    for n, cells in rows.items():
-        # Between spaces, nothing says which cell a short row lacks.
-        if len(cells) > width or (separator == " " and len(cells) < width):
-            raise InputError(f"{path}, line {n}: {len(cells)} values where the table has {width} columns")
-        cells += [""] * (width - len(cells))
-    names += [""] * (width - len(names))
-    used = [i for i in range(width) if names[i] or any(cells[i] for cells in rows.values())]
-    header = tuple(names[i] for i in used) if any(names) else ()
-    return NumberTable(
-        path, header, [[cells[i] for i in used] for cells in rows.values()], list(rows), preamble
-    )
+    >>> read_table_text(Path(__file__), 1000)[:3]
+    '\"\"\"'
+    """
+    return read_text(path, BYTES_OF_TEXT + BYTES_A_ROW * max_rows, f"for a table of up to {max_rows:,} rows")
 
 
-def _split(line: str, separator: str) -> list[str]:
-    """The cells of a line, without a closing comment or empty cells at the end."""
-    line = _SPACED_THOUSANDS.sub("", _CLOSING_COMMENT.split(line)[0][: csv.field_size_limit()])
-    if separator == " ":
-        return [word.strip('"') for word in _WORD.findall(line) if word not in ("±", "+-", "+/-")]
-    cells = [
-        cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    ]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def read_table(
+    path: Path,
+    quantities: Sequence[Quantity],
+    max_rows: int,
+    *,
+    text: str | None = None,
+    options: Sequence[Statement] = (),
+    keep_masked: bool = False,
+) -> Table:
+    """The `quantities` of a table, given in the order that they have where there is no header.
+
+    text: the file's, if it has been read already.
+    options: the units that the user has stated outside the file.
+    keep_masked: rows without a value are listed in `Table.masked`, and not refused.
+
+    A header alone gives a table without rows.
+
+    >>> energy = Quantity("energy", ("energy|e",), {"eV": 1, "keV": 1e3})
+    >>> value = Quantity("yield", ("yield|y",), errors=Presence.REQUIRED)
+    >>> table = read_table(Path("a.dat"), [energy, value], 9, text="# energy in keV\\n2 0.50(3)")
+    >>> table[energy].values, table[value].errors
+    (array([2000.]), array([0.03]))
+    """
+    vocabulary = Vocabulary(quantities)
+    grid = read_grid(path, read_table_text(path, max_rows) if text is None else text, vocabulary, max_rows)
+    found = assign_columns(grid, vocabulary)
+    unused = [column for column in range(len(grid.headings)) if column not in found.used]
+    remarks = sorted([*grid.remarks, *_cells_as_remarks(grid, unused)], key=lambda remark: remark.line)
+    refuse_other_tables(path, remarks, vocabulary)
+    _refuse_changing_labels(grid, found, unused)
+
+    unnamed = [quantity for quantity, column in found.values.items() if column in found.by_position]
+    measures = Measures(grid, found, vocabulary, [*options, *statements(path, remarks, vocabulary, unnamed)])
+    columns = {quantity: measures.column(quantity) for quantity in quantities if quantity in found.values}
+    masked = dict(sorted(_masked(grid, found, columns, remarks), reverse=True))
+    if masked and not keep_masked:
+        raise fault(path, grid.lines[min(masked)], masked[min(masked)])
+
+    unused = [column for column in unused if grid.headings[column] or not grid.is_empty(column)]
+    accounts = measures.accounts | dict.fromkeys(unused, "not used")
+    notes = [f"{grid.name(column)}: {accounts[column]}" for column in sorted(accounts)]
+    if below := [remark for remark in remarks if remark.place is Place.BELOW and not remark.commented]:
+        notes.append(f"from line {below[0].line} on, the text is taken for notes: {quoted(below[0].text)}")
+    blocks = np.split(np.arange(len(grid.rows)), grid.breaks)
+    unread = sum(not grid.is_text(column) and not grid.is_empty(column) for column in unused)
+    return Table(path, grid.lines, columns, notes, remarks, blocks, masked, unread)
 
 
-def _numeric_lead(cells: Sequence[str]) -> int:
-    """How many more of the cells are numbers than are text."""
-    return sum(1 if _NUMBER.fullmatch(cell) else -1 for cell in cells if cell.lower() not in BLANKS)
+def _cells_as_remarks(grid: Grid, unused: Sequence[int]) -> Iterator[Remark]:
+    """A column of words may hold units, labels or warnings."""
+    for column in filter(grid.is_text, unused):
+        label = "unit: " if "unit" in grid.headings[column].lower() else ""
+        for line, cell in zip(grid.lines, grid.cells(column), strict=True):
+            if cell:
+                yield Remark(line, label + cell, Place.BESIDE)
 
 
-def _is_row(cells: Sequence[str]) -> bool:
-    """A faulty first row must not pass for a title, so a leading number or a majority of them suffices."""
-    filled = [cell for cell in cells if cell]
-    return len(filled) > 1 and (_numeric_lead(filled) > 0 or bool(_NUMBER.fullmatch(filled[0])))
+def _refuse_changing_labels(grid: Grid, found: Assignment, unused: Sequence[int]) -> None:
+    for column in unused:
+        if _LABELS.fullmatch(found.headings[column].words):
+            labelled = [
+                (line, cell) for line, cell in zip(grid.lines, grid.cells(column), strict=True) if cell
+            ]
+            for line, cell in labelled:
+                if cell != labelled[0][1]:
+                    change = f"{grid.name(column)} changes from {quoted(labelled[0][1])} to {quoted(cell)}"
+                    raise fault(
+                        grid.path, line, f"{change}; give each a file of its own, or remove the column"
+                    )
 
 
-def _header(preamble: Sequence[str], separator: str, width: int) -> list[str]:
-    """The last line that names every column, joined with the units if it is a line of them."""
-    candidates = [
-        _split(text[m.end() :] if (m := _COMMENT.match(text)) else text, separator) for text in preamble
-    ]
-    fitting = [c for c in candidates if len(c) == width or (len(c) > width and separator != " ")]
-    fitting = [cells for cells in fitting if any(map(str.isalpha, "".join(cells)))]
-    if len(fitting) > 1 and all(re.fullmatch(r"[(\[].*|[^\s_]{0,4}", unit) for unit in fitting[-1]):
-        return [f"{name} {unit}".strip() for name, unit in zip(*fitting[-2:], strict=False)]
-    return fitting[-1] if fitting else []
-
-
-def _number(cell: str, decimal_comma: bool) -> float:
-    """ValueError completes a sentence about the cell."""
-    if not _NUMBER.fullmatch(cell):
-        raise ValueError("is not a number")
-    point, group = ",." if decimal_comma else ".,"
-    if group in cell and not re.match(rf"[-+−]?\d{{1,3}}(?:[{group}]\d{{3}})+[{point}]", cell):
-        raise ValueError("is ambiguous: write numbers with a decimal point and no thousands separator")
-    try:
-        value = float(cell.replace(group, "").replace(point, ".").translate(_PLAIN))
-    except ValueError:
-        raise ValueError("is not a number") from None
-    if not math.isfinite(value):
-        raise ValueError("is too large")
-    return value
+def _masked(
+    grid: Grid, found: Assignment, columns: Mapping[Quantity, Column], remarks: Sequence[Remark]
+) -> Iterator[tuple[int, str]]:
+    """The rows that lack a value, or whose value is called a limit or flagged, and why."""
+    for quantity, column in columns.items():
+        for row in np.flatnonzero(np.isnan(column.values)).tolist():
+            yield row, f"no value in {grid.name(found.values[quantity])}"
+        if quantity.errors is Presence.REQUIRED:
+            for row in np.flatnonzero(np.isnan(column.errors)).tolist():
+                yield row, f"the {quantity.name} has no error"
+    row_at = {line: row for row, line in enumerate(grid.lines)}
+    for remark in remarks:
+        if remark.place is Place.BESIDE and LIMIT.search(remark.text):
+            yield row_at[remark.line], f"{quoted(remark.text)} marks a limit, not a value; remove the row"
+    for index, heading in enumerate(found.headings):
+        if grid.rows and (_MASKS.fullmatch(heading.words) or LIMIT.fullmatch(heading.words)):
+            # Conventions differ on whether 1 means masked or kept, so the rarer flag is the one in doubt.
+            usual = Counter(grid.cells(index)).most_common(1)[0][0]
+            for row, cell in enumerate(grid.cells(index)):
+                if cell != usual:
+                    yield row, f"{grid.name(index)} sets this row apart; remove the row, or the column"

@@ -102,7 +102,8 @@ def test_a_fit_writes_ladders_that_score_alike(case, exported):
     assert "transmission 6 mm is poorly fitted" in text
     assert len(list(folder.glob("ladder-*.csv"))) == 1
     assert (folder / "fit.png").stat().st_size > 10_000
-    assert text.startswith((folder / "summary.txt").read_text())
+    assert text.startswith(summary := (folder / "summary.txt").read_text())
+    assert "transmission-1.twenty, column 1: energy by its position, taken to be in eV" in summary
 
 
 @pytest.mark.parametrize(

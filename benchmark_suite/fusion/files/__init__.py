@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from benchmark_suite.files.config import read_toml
-from benchmark_suite.files.text import read_text
+from benchmark_suite.fusion.data import MAX_POINTS
+from benchmark_suite.tables import read_table_text
+from benchmark_suite.tables.exfor import is_exfor
 
-from .exfor import is_exfor, read_exfor
+from .exfor import read_exfor
 from .reading import Conventions, Measurement, Reading
 from .table import read_excitation_table
 
@@ -19,9 +21,9 @@ def reads(path: Path) -> bool:
     return path.suffix.lower() not in (".twenty", ".idc", ".par")
 
 
-def read(path: Path, conventions: Conventions) -> Reading:
-    """An EXFOR entry is known by its content."""
-    text = read_text(path)
+def read(path: Path, conventions: Conventions, subentry: str | None = None) -> Reading:
+    """An EXFOR entry is known by its content. With `subentry`, only that table of it is read."""
+    text = read_table_text(path, MAX_POINTS)
     if is_exfor(text):
-        return read_exfor(path, text, conventions)
-    return Reading([read_excitation_table(path, conventions)])
+        return read_exfor(path, text, conventions, subentry)
+    return Reading([] if subentry else [read_excitation_table(path, text, conventions)])

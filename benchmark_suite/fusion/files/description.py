@@ -30,14 +30,8 @@ class Description(Conventions):
 def read_description(path: Path, data_dir: Path | None) -> tuple[Description, Reading]:
     """`file` is sought in `data_dir` if that is given, and otherwise beside the TOML file."""
     description = validate(Description, read_toml(path), path)
-    reading = read((data_dir or path.parent) / description.file, description)
-    if description.subentry is not None:
-        wanted = f"subentry {description.subentry.upper()}"
-        faults = [fault for fault in reading.faults if fault.endswith(wanted)]
-        chosen = [
-            one for one in reading.measurements if any(note.startswith(f"{wanted}:") for note in one.notes)
-        ]
-        if not chosen and not faults:
-            raise InputError(f"{path}: {description.file} has no usable {wanted}")
-        reading = Reading(chosen, faults=faults)
+    subentry = description.subentry and description.subentry.upper()
+    reading = read((data_dir or path.parent) / description.file, description, subentry)
+    if not reading.measurements and not reading.faults:
+        raise InputError(f"{path}: {description.file} has no usable subentry {subentry}")
     return description, reading

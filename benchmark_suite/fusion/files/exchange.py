@@ -9,11 +9,21 @@ from numpy.typing import ArrayLike
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.fusion.data import GRID_STEP, Array, BarrierEstimate, FusionData
-from benchmark_suite.tables.table import NumberTable, read_table
+from benchmark_suite.tables import Presence, Quantity, read_table
+
+from .reading import MEV
 
 # Each column of barrier.csv after the energy, and the share of the draws below it.
 QUANTILES = {"median": 0.5, "lower_68": 0.16, "upper_68": 0.84, "lower_95": 0.025, "upper_95": 0.975}
 DRAWS = 201  # every half percent, so that each of the QUANTILES is one of them
+MAX_ESTIMATE_ROWS = 200_000
+
+_PER_MEV = {"mb/MeV": 1.0, "b/MeV": 1e3, "fm2/MeV": 10.0}
+ENERGY = Quantity("energy", (r"energ\w*|e|ecm",), MEV, unlike=r"e?lab|laboratory")
+_BANDS = {
+    name: Quantity(name, (name.replace("_", " "),), _PER_MEV, presence=Presence.OPTIONAL)
+    for name in QUANTILES
+} | {"median": Quantity("median", ("median",), _PER_MEV, unlike=r"lower|upper")}
 
 
 def write_columns(path: Path, columns: Mapping[str, ArrayLike], digits: int = 8) -> None:
@@ -45,10 +55,16 @@ def write_estimate(path: Path, data: FusionData, estimate: BarrierEstimate) -> N
 def read_estimate(path: Path, data: FusionData) -> BarrierEstimate:
     """Energy and median, with or without the four band edges, at any energies that span the grid.
 
-    Bands become draws that have these quantiles, and in between are normal piece by piece.
+    Bands become draws that have these quantiles, and are normal piece by piece between and beyond them.
     """
-    table, grid = read_table(path), data.grid
-    energy, *quantiles = (table.column(column) for column in _columns(table))
+    table, grid = read_table(path, (ENERGY, *_BANDS.values()), MAX_ESTIMATE_ROWS), data.grid
+    table.refuse_failure()
+    if not table.lines:
+        raise InputError(f"{path}: no rows of numbers")
+    names = [name for name in sorted(QUANTILES, key=QUANTILES.__getitem__) if _BANDS[name] in table.columns]
+    if len(names) < len(QUANTILES) and (len(names) > 1 or table.unread):
+        raise table.error(0, f"the columns must be energy_MeV,{','.join(QUANTILES)}, or the first two alone")
+    energy, quantiles = table[ENERGY].values, [table[_BANDS[name]].values for name in names]
     order = energy.argsort()
     if (repeated := np.diff(energy[order]) == 0).any():
         raise table.error(order[repeated.argmax() + 1], "the energy is repeated")
@@ -60,18 +76,16 @@ def read_estimate(path: Path, data: FusionData) -> BarrierEstimate:
     on_grid = np.array([np.interp(grid, energy[order], values[order]) for values in quantiles])
     if (on_grid == on_grid[0]).all():
         return BarrierEstimate(on_grid[:1])
+    return BarrierEstimate(_draws(on_grid))
+
+
+def _draws(quantiles: Array) -> Array:
+    """From a row for each of the QUANTILES in ascending order, linear in the normal deviate z."""
     normal = np.vectorize(NormalDist().inv_cdf)
-    wanted, given = normal(np.linspace(0, 1, DRAWS).clip(0.025, 0.975)), normal(sorted(QUANTILES.values()))
-    return BarrierEstimate(np.array([np.interp(wanted, given, values) for values in on_grid.T]).T)
-
-
-def _columns(table: NumberTable) -> list[int]:
-    """The energy's, and then the quantiles' in ascending order."""
-    names = [name.lower().replace(" ", "_") for name in table.header] or ["energy_mev", *QUANTILES]
-    ascending = sorted(QUANTILES, key=QUANTILES.__getitem__)
-    energy = [i for i, name in enumerate(names) if name == "e" or name.startswith(("energy", "e_"))]
-    if len(energy) == 1 and set(QUANTILES) <= set(names[: table.width]):
-        return [*energy, *map(names.index, ascending)]
-    if table.width == 2:
-        return [1, 0] if names[0] == "median" else [0, 1]
-    raise table.error(0, f"the columns must be energy_MeV,{','.join(QUANTILES)}, or the first two alone")
+    given = normal(sorted(QUANTILES.values()))
+    # The first and last draw stand for half a step of probability each, and lie in the middle of it.
+    end = 1 / (4 * (DRAWS - 1))
+    wanted = normal(np.linspace(0, 1, DRAWS).clip(end, 1 - end))
+    piece = np.searchsorted(given[1:-1], wanted)  # the outer pieces go on into the tails
+    share = (wanted - given[piece]) / np.diff(given)[piece]
+    return quantiles[piece] + share[:, None] * np.diff(quantiles, axis=0)[piece]

@@ -12,8 +12,8 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict
 from benchmark_suite.fusion.data import Array, FusionData
 
-MEV = {"ev": 1e-6, "kev": 1e-3, "mev": 1.0, "gev": 1e3}
-MILLIBARNS = {"pb": 1e-9, "nb": 1e-6, "ub": 1e-3, "micro-b": 1e-3, "mb": 1.0, "fm2": 10.0, "b": 1e3}
+MEV = {"MeV": 1.0, "eV": 1e-6, "keV": 1e-3, "GeV": 1e3}
+MILLIBARNS = {"mb": 1.0, "b": 1e3, "ub": 1e-3, "nb": 1e-6, "pb": 1e-9, "fm2": 10.0, "cm2": 1e27}
 SUB_BARRIER = 5.0  # mb
 LARGEST_CROSS_SECTION = 2e4  # mb; several times the geometric one of the heaviest systems
 

@@ -1,5 +1,6 @@
 """The TOML file that describes a nuclide and its measurements."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -15,7 +16,7 @@ from benchmark_suite.resonance.physics.setup import Setup
 
 from .evaluation import read_evaluation
 from .parsing import naming
-from .points import read_points
+from .points import Points, read_points
 
 MARGIN_SPACINGS = 1.5
 MIN_POINTS = 5  # of a measurement in a window, or it is left out
@@ -81,6 +82,7 @@ class Description:
 
     data: ResonanceData
     what_ifs: dict[str, WhatIf]
+    notes: Sequence[str] = ()  # how each file's columns were understood
 
 
 def read_description(
@@ -90,15 +92,17 @@ def read_description(
     file = validate(DescriptionFile, read_toml(path), path)
     folder = data_dir or path.parent
     nuclide, averages = _nuclide(file, path, folder)
-    measurements = tuple(_measurement(table, file.resolution, path, folder) for table in file.measurement)
+    if not (window := window or file.window):
+        raise InputError(f"{path}: no window: add `window = [LOW, HIGH]` in eV, or pass --window LOW HIGH")
+    tables = [(table, _points(table, window, path, folder)) for table in file.measurement]
+    notes = [f"{table.file.name}, {note}" for table, points in tables for note in points.notes]
     with naming(path):
-        if not (window := window or file.window):
-            raise InputError("no window: add `window = [LOW, HIGH]` in eV, or pass --window LOW HIGH")
+        measurements = tuple(_measurement(table, points, file.resolution) for table, points in tables)
         defaults = Allowances(margin=default_margin(averages))
         allowances = replace(defaults, **file.allowances.model_dump(exclude_none=True))
         data = ResonanceData(nuclide, window, measurements, averages, allowances)
         restricted(data, data.window)
-    return Description(data, file.what_if)
+    return Description(data, file.what_if, notes)
 
 
 def restricted(data: ResonanceData, window: tuple[float, float]) -> ResonanceData:
@@ -148,20 +152,22 @@ def _nuclide(file: DescriptionFile, path: Path, folder: Path) -> tuple[Nuclide, 
     return nuclide, averages
 
 
-def _measurement(table: MeasurementTable, resolutions: Resolutions, path: Path, folder: Path) -> Measurement:
+def _points(table: MeasurementTable, window: tuple[float, float], path: Path, folder: Path) -> Points:
     covariance = table.covariance and _existing(folder / table.covariance, path)
-    points = read_points(_existing(folder / table.file, path), covariance)
-    with naming(path):
-        setup = Setup(
-            name=table.name or table.file.stem,
-            kind=table.kind,
-            energy=points.energy,
-            thickness=table.thickness,
-            resolution=resolutions.named(table.resolution),
-            temperature=table.temperature,
-            multiple_scattering=table.multiple_scattering,
-        )
-        return Measurement(setup, points.value, points.covariance)
+    return read_points(_existing(folder / table.file, path), covariance, window, table.kind)
+
+
+def _measurement(table: MeasurementTable, points: Points, resolutions: Resolutions) -> Measurement:
+    setup = Setup(
+        name=table.name or table.file.stem,
+        kind=table.kind,
+        energy=points.energy,
+        thickness=table.thickness,
+        resolution=resolutions.named(table.resolution),
+        temperature=table.temperature,
+        multiple_scattering=table.multiple_scattering,
+    )
+    return Measurement(setup, points.value, points.covariance)
 
 
 def _existing(file: Path, path: Path) -> Path:

@@ -1,22 +1,18 @@
 """Ladders as tables (ladder.csv), and the choice among the formats that can hold one."""
 
 import csv
-import re
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
 from benchmark_suite.resonance.physics.nuclide import MAX_LEVELS, Ladder
-from benchmark_suite.tables.table import NumberTable, read_table
+from benchmark_suite.tables import Presence, Quantity, Table, read_table
 
 from .par import Groups, read_par
-from .parsing import ENERGY_UNITS, WIDTH_UNITS, find_column, naming, unit_factor
+from .parsing import ENERGY_UNITS, WIDTH_UNITS, naming
 
 LADDER_COLUMNS = ("energy_eV", "l", "J", "neutron_width_eV", "capture_width_eV")
 UNCERTAINTY_COLUMNS = (
@@ -27,38 +23,46 @@ UNCERTAINTY_COLUMNS = (
     "spin_probability",
 )
 
-_UNCERTAIN = r"(?=.*(unc|err|std|sigma))"
-_CERTAIN = r"^(?!.*(unc|err|std|sigma|prob))"
-_ENERGY = r"(?=.*energ|e[_r0]?r?(?![a-z]))"
-_NEUTRON = r"(?!.*reduced|2?g[_ *])(?=.*neutron|(g|γ|gamma)_?n1?(?![a-z]))"
-_CAPTURE = r"(?=.*(capture|radiat)|(g|γ|gamma)_?(g|γ|gamma)(?![a-z]))"
-_LADDER_NAMES = (_CERTAIN + _ENERGY, "^l$", "^(j|spin)$", _CERTAIN + _NEUTRON, _CERTAIN + _CAPTURE)
-_UNCERTAINTY_NAMES = (
-    *(f"^{_UNCERTAIN}{name}" for name in (_ENERGY, _NEUTRON, _CAPTURE)),
-    "exist",
-    "spin.prob",
+_GAMMA = r"(g|gam|gamma|width) ?"
+ENERGY = Quantity("energy", (r"energ\w*|e|er|eres",), ENERGY_UNITS, errors=Presence.NAMED)
+WAVE = Quantity("l", (r"^l$|l values?|orbital( angular momentum)?",))
+SPIN = Quantity("J", (r"j|spins?",), unlike=r"prob\w*|group|channel|target|2 j")
+NEUTRON_WIDTH = Quantity(
+    "neutron width",
+    (rf"neutron(?! energ)|{_GAMMA}n", "widths"),
+    WIDTH_UNITS,
+    # With the statistical factor g, or divided by √E.
+    unlike=rf"reduced|(2 )?g (times )?({_GAMMA}n|neutron)|(2 )?ggn|{_GAMMA}n 0",
+    errors=Presence.NAMED,
 )
+CAPTURE_WIDTH = Quantity(
+    "capture width",
+    (rf"capture|radiat\w*|{_GAMMA}(g|gam|gamma|width)(?! n)", "widths"),
+    WIDTH_UNITS,
+    unlike=r"kernels?|areas?",
+    errors=Presence.NAMED,
+)
+EXISTENCE = Quantity("probability of existence", (r"exist\w*",), presence=Presence.NAMED)
+SPIN_PROBABILITY = Quantity("probability of the spin", (r"(spin|j) prob\w*",), presence=Presence.NAMED)
+
+_LEVEL = (ENERGY, WAVE, SPIN, NEUTRON_WIDTH, CAPTURE_WIDTH)
 
 
 def read_estimate(path: Path, groups: Groups) -> ResonanceEstimate:
     """A .par file, or a table with the columns of ladder.csv."""
+    return read_ladder(path, groups)[0]
+
+
+def read_ladder(path: Path, groups: Groups) -> tuple[ResonanceEstimate, Sequence[str]]:
+    """As `read_estimate`, with notes on how the columns were understood."""
     if path.suffix.lower() == ".par":
-        return ResonanceEstimate(read_par(path, groups))
-    if re.fullmatch(r"\D*energy\D*", read_text(path), re.IGNORECASE):
-        return ResonanceEstimate(Ladder.empty())  # a header alone
-    table = read_table(path, MAX_LEVELS)
-    columns = [find_column(table, name) for name in _LADDER_NAMES]
-    if not table.header and table.width == len(columns):
-        columns = list(range(table.width))
-    if None in columns:
-        missing = LADDER_COLUMNS[columns.index(None)]
-        raise InputError(f"{path}: no column for {missing}; a ladder has {', '.join(LADDER_COLUMNS)}")
-    levels = _values(table, columns)
-    spread = [find_column(table, name) for name in _UNCERTAINTY_NAMES]
-    errors = None if None in spread else _values(table, spread)
+        return ResonanceEstimate(read_par(path, groups)), ()
+    table = read_table(path, (*_LEVEL, EXISTENCE, SPIN_PROBABILITY), MAX_LEVELS)
+    table.refuse_failure()
+    notes = list(table.notes)
     with naming(path):
-        uncertainty = None if errors is None else LevelUncertainty(*errors)
-        return ResonanceEstimate(Ladder(*levels), uncertainty=uncertainty)
+        ladder = Ladder(*(table[quantity].values for quantity in _LEVEL))
+        return ResonanceEstimate(ladder, uncertainty=_uncertainty(table, notes)), notes
 
 
 def write_ladder(estimate: ResonanceEstimate, path: Path) -> None:
@@ -72,10 +76,16 @@ def write_ladder(estimate: ResonanceEstimate, path: Path) -> None:
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
-def _values(table: NumberTable, columns: list[int | None]) -> list[NDArray[Any]]:
-    """The columns in eV. The first is an energy."""
-    return [
-        table.column(column) * unit_factor(table, column, WIDTH_UNITS if place else ENERGY_UNITS)
-        for place, column in enumerate(columns)
-        if column is not None
+def _uncertainty(table: Table, notes: list[str]) -> LevelUncertainty | None:
+    """An estimate has all five columns for every level, or none."""
+    columns = [table[quantity].errors for quantity in _LEVEL if quantity.errors]
+    columns += [
+        table[quantity].values for quantity in (EXISTENCE, SPIN_PROBABILITY) if quantity in table.columns
     ]
+    if len(columns) == len(UNCERTAINTY_COLUMNS) and not np.isnan(columns).all(axis=1).any():
+        return LevelUncertainty(*columns)
+    if not np.isnan(columns).all():
+        notes.append(
+            f"the uncertainties are not used, since they need all of {', '.join(UNCERTAINTY_COLUMNS)}"
+        )
+    return None

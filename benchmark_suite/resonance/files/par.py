@@ -10,6 +10,7 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.tables.remarks import reports_failure
 
 from .parsing import fortran_number, naming
 
@@ -18,6 +19,10 @@ GROUP = slice(65, 67)
 MEV = 1e-3
 
 _GROUP_NUMBER = re.compile(r" ?-?[0-9]+ ?")
+# The list's title, or the fudge factor that follows it.
+_WITHOUT_LEVELS = re.compile(
+    r"|resonances?( parameters)?( are listed next| follow)?|[0-9]*\.?[0-9]*", re.IGNORECASE
+)
 
 Groups = Sequence[tuple[int, float]]  # (l, J)
 
@@ -32,12 +37,15 @@ def read_par(path: Path, groups: Groups) -> Ladder:
     lines = list(enumerate(read_text(path).split("\n"), 1))
     if lines == [(1, "")]:
         raise InputError(f"{path}: the file is empty; a ladder without levels is one blank line")
-    if lines[0][1].lower().startswith("reson"):
-        del lines[0]
+    title = lines.pop(0) if lines[0][1].lower().startswith("reson") else (0, "")
     end = next((i for i, (_, text) in enumerate(lines) if not text.strip()), len(lines))
     n, following = next(((n, text) for n, text in lines[end:] if text.strip()), (0, ""))
     if _GROUP_NUMBER.fullmatch(following[GROUP]):
         raise InputError(f"{path}, line {n}: a level follows the blank line that ends the list")
+    for n, text in (title, *lines[end:]):
+        # SAMMY's further cards may follow levels, but no text may stand in their place.
+        if reports_failure(text) or not (end or _WITHOUT_LEVELS.fullmatch(text.strip())):
+            raise InputError(f"{path}, line {n}: expected levels, but found {text.strip()[:70]!r}")
     levels = [level for n, text in lines[:end] if (level := _level(text, groups, path, n))]
     with naming(path):
         return Ladder(*np.reshape(levels, (-1, 5)).T)

@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.files.evaluation import is_evaluation, read_evaluation
-from benchmark_suite.resonance.files.ladders import read_estimate
+from benchmark_suite.resonance.files.ladders import read_ladder
 from benchmark_suite.resonance.files.par import numbered_groups
 from benchmark_suite.resonance.metrics import match_levels
 from benchmark_suite.resonance.physics.nuclide import Ladder, Nuclide
@@ -18,13 +18,13 @@ from benchmark_suite.resonance.physics.nuclide import Ladder, Nuclide
 MAX_LISTED = 30  # levels on the screen; the file has them all
 
 
-def read_reference(path: Path, data: ResonanceData) -> Ladder:
-    """The levels of an ENDF-6 file, a .par file or a ladder table."""
-    return (
-        read_evaluation(path).ladder
-        if is_evaluation(path)
-        else read_estimate(path, numbered_groups(data)).ladder
-    )
+def read_reference(path: Path, data: ResonanceData, notes: list[str]) -> Ladder:
+    """The levels of an ENDF-6 file, a .par file or a ladder table, whose reading is added to `notes`."""
+    if is_evaluation(path):
+        return read_evaluation(path).ladder
+    estimate, understood = read_ladder(path, numbered_groups(data))
+    notes += [f"{path.name}, {note}" for note in understood]
+    return estimate.ladder
 
 
 def side_by_side(data: ResonanceData, fitted: Ladder, reference: Ladder) -> pd.DataFrame:

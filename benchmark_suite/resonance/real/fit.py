@@ -41,7 +41,8 @@ def fit_file(
     """Writes each fitter's ladder, a plot and a summary into `out/<stem>`, and yields the summary's lines."""
     if foreign := sorted(set(options) - OPTIONS):
         raise InputError(f"{path}: --{foreign[0]} does not apply to resonance data")
-    data = _measured(read_description(path, options.get("data_dir"), options.get("window")).data)
+    description = read_description(path, options.get("data_dir"), options.get("window"))
+    data, notes = _measured(description.data), list(description.notes)
     with naming(path):
         windows = overlapping_windows(data)
         if len(windows) > 1:  # each has its neighbours' levels outside it
@@ -49,7 +50,7 @@ def fit_file(
             data = replace(data, allowances=replace(data.allowances, margin=margin))
         parts = [restricted(data, window) for window in windows]
     compare = options.get("compare")
-    reference = None if compare is None else comparison.read_reference(compare, data)
+    reference = None if compare is None else comparison.read_reference(compare, data, notes)
     folder = out / path.stem
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -77,6 +78,7 @@ def fit_file(
     if compare is not None and reference is not None:
         ladders[compare.name] = reference
         lines += ["", f"{compare.name}: {comparison.averages(data, reference)}"]
+    lines += ["", "How the files were read:", *notes]
     plot_fit(data.window, fits, ladders).savefig(folder / "fit.png", dpi=100)
     (folder / "summary.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
     yield from lines

@@ -1,0 +1,68 @@
+"""Resolved resonances from ENDF-6 files."""
+
+import numpy as np
+import pytest
+
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.files.evaluation import read_evaluation
+from benchmark_suite.resonance.files.ladders import read_estimate
+
+GROUPS = [(0, 3.0), (0, 4.0)]
+
+
+def endf(*records):
+    """An MF 2, MT 151 section of a nuclide, from the records of its one resolved range."""
+    records = [(26056.0, 55.45, 0, 0, 1, 0), (26056.0, 1.0, 0, 0, 1, 0), *records]
+    return "".join("".join(f"{x!s:>11}" for x in record).ljust(66) + "2631 2151    1\n" for record in records)
+
+
+REICH_MOORE = endf(
+    (1e-5, 5e4, 1, 3, 0, 1),
+    (0.0, 0.54, 0, 0, 1, 0),
+    (55.45, 0.0, 0, 0, 6, 1),
+    (27790.0, 0.5, 1409.0, 1.0, 0.0, 0.0),
+)
+R_MATRIX = endf(
+    (1e-5, 5e4, 1, 7, 0, 1),
+    (0.0, 0.0, 0, 3, 1, 0),
+    (0.0, 0.0, 2, 0, 24, 4),
+    (0.0, 56.45, 0.0, 0.0, 1.0, 0.0),
+    (0.0, 0.0, 0.0, 102.0, 0.0, 0.0),
+    (1.0, 55.45, 0.0, 26.0, 0.5, 0.0),
+    (0.0, 1.0, 0.0, 2.0, 0.0, 1.0),
+    (0.5, 0.0, 0, 0, 12, 2),
+    (1.0, 0.0, 0.0, 0.0, 0.0, 0.0),
+    (2.0, 0.0, 0.5, 0.0, 0.54, 0.54),
+    (0.0, 0.0, 0, 1, 6, 1),
+    (27790.0, 1.0, -1409.0, 0.0, 0.0, 0.0),
+)
+
+
+@pytest.mark.parametrize("text", [REICH_MOORE, R_MATRIX], ids=["Reich-Moore", "R-matrix limited"])
+def test_endf_formats(saved, text):
+    evaluation = read_evaluation(saved("fe.endf", text))
+    np.testing.assert_allclose(evaluation.ladder.table().ravel(), [27790, 0, 0.5, 1409, 1])
+    assert (evaluation.nuclide.spin, evaluation.nuclide.radius_fm) == (0, pytest.approx(5.4))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (REICH_MOORE[:-81], "cut short"),
+        (REICH_MOORE.replace("1.0        0.0        0.0", "1.0        0.5        0.0"), "fission"),
+        ("210 0.5 0.05\n", "no resonance parameters"),
+    ],
+)
+def test_bad_evaluations_are_refused(saved, text, message):
+    with pytest.raises(InputError, match=f"fe.endf.*{message}"):
+        read_evaluation(saved("fe.endf", text))
+
+
+def test_jeff_agrees_with_its_table_and_the_papers_averages(reference_data):
+    evaluation = read_evaluation(reference_data / "ta181/73-Ta-181g.jeff33")
+    table = read_estimate(reference_data / "ta181/jeff33-resonances.csv", GROUPS).ladder
+    np.testing.assert_allclose(evaluation.ladder.table(), table.sorted().table(), rtol=1e-5)
+    averages = [
+        (g.spacing, g.reduced_neutron_width, g.capture_width) for g in evaluation.averages(evaluation.nuclide)
+    ]
+    np.testing.assert_allclose(averages, [(9.003, 0.4526, 0.064), (8.303, 0.3322, 0.064)], rtol=0.1)
