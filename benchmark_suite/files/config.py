@@ -43,7 +43,10 @@ def validate(model: type[Model], values: Mapping[str, Any], source: object) -> M
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise InputError(f"{source}: {'; '.join(map(_describe, error.errors()))}") from None
+        faults = error.errors()
+        # A list whose only item is at fault is also reported as empty.
+        faults = [fault for fault in faults if fault["type"] != "too_short"] or faults
+        raise InputError(f"{source}: {'; '.join(map(_describe, faults))}") from None
 
 
 def _describe(fault: Mapping[str, Any]) -> str:

@@ -11,6 +11,8 @@ _WAY_OUT = "save it as UTF-8 text (in a spreadsheet, as 'CSV UTF-8')"
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES, limit: str = "") -> str:
     """A UTF-8 file, whatever its line ends. `limit` says what `max_bytes` is the limit for."""
+    if "\0" in str(path):
+        raise InputError(f"{path}: a file's name cannot hold a NUL character")
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path}: larger than the limit of {max_bytes // 10**6} MB {limit}".rstrip())

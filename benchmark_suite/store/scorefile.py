@@ -81,7 +81,7 @@ def loads(text: str, source: object) -> Results:
                     )
             elif line.strip():
                 rows.append(_parse_row(line.split(","), columns, len(rows)))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{source}, line {number}: damaged or truncated: {error}") from None
     try:
         if (cases := header.pop("cases")) != len(rows) or not rows:
@@ -98,6 +98,10 @@ def loads(text: str, source: object) -> Results:
         )
     except KeyError as error:
         raise InputError(f"{source}: damaged or truncated: its header lacks {error}") from None
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{source}: damaged: its header has a value of the wrong kind ({error})") from None
 
 
 def load(path: Path) -> Results:

@@ -147,7 +147,12 @@ def _by_position(found: Assignment, error_columns: set[int], grid: Grid, vocabul
     if not has_header:
         _refuse_another_order(grid, slots, vocabulary)
     fits = len(columns) in (len(required), len(slots)) and (len(columns) <= FEW_COLUMNS or not has_header)
-    for column, (quantity, is_error) in zip(columns if fits else (), slots, strict=False):
+    places = list(zip(columns, slots, strict=False)) if fits else []
+    spare = [column for column in columns if column not in found.used | error_columns]
+    vacant = [slot for slot in slots if slot[0] not in (found.errors if slot[1] else found.values)]
+    if fits and len(spare) == len(vacant) == 1 and len(found.headings[spare[0]].words) == 1:
+        places = [(spare[0], vacant[0])]  # a lone letter is what is left, wherever it stands
+    for column, (quantity, is_error) in places:
         words = found.headings[column].words
         if column in found.used | error_columns or vocabulary.is_other(words):
             continue

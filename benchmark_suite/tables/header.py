@@ -11,7 +11,7 @@ from .lines import SEPARATORS, SPACES, Line, split
 from .quantities import MODIFIER, Heading, Vocabulary
 from .units import SYMBOL, normalised
 
-CANDIDATES = 50  # of the lines nearest the rows, and as many comments
+CANDIDATES = 40  # lines at either end of a long preamble
 
 # A sentence about the columns need not name them in their order.
 PROSE = re.compile(
@@ -26,7 +26,7 @@ _TOKEN = re.compile(r'"[^"]*"|(?:\([^()]*\)|\[[^][]*\]|\S)+')
 _BETWEEN_GAPS = re.compile(r"\S+(?: \S+)*")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _ONLY_A_UNIT = re.compile(rf"{SYMBOL}(?:/\w+)?|%|[-–—1]*|(?i:none|no-dim|n/a|(?:dimension|unit)less|ħ|hbar)")
-_JOINS_BACK = re.compile(r"sections?|widths?|probability|in|of|per|±|\+/?-|/", re.IGNORECASE)
+_JOINS_BACK = re.compile(r"sections?|widths?|bars?|probability|in|of|per|±|\+/?-|/", re.IGNORECASE)
 _JOINS_ON = re.compile(r"cross|in|of|per|±|\+/?-|/", re.IGNORECASE)
 _FRAMES = ("lab", "cm", "c m")
 
@@ -55,9 +55,8 @@ class Header:
 def find_header(above: Sequence[Line], shape: Shape, vocabulary: Vocabulary) -> Header:
     """The line that names most columns, joined with the lines around it that hold units or further words."""
     wordy = [line for line in above if re.search(r"[^\W\d_eE]|\b[eE]\b|%", line.text)]
-    plain = [line for line in wordy if not line.commented][-CANDIDATES:]
-    comments = [line for line in wordy if line.commented][-CANDIDATES:]
-    nearest = sorted(plain + comments)
+    plain = [line for line in wordy if not line.commented]
+    nearest = sorted({*wordy[:CANDIDATES], *wordy[-CANDIDATES:], *plain[-CANDIDATES:]})
     candidates = [
         (line, cells)
         for line in reversed(nearest)
@@ -81,13 +80,11 @@ def lone_header(lines: Sequence[Line], vocabulary: Vocabulary) -> Header:
     """The header of a table without rows, which must show its own separator and width."""
     found = Header()
     for line in [*lines[:CANDIDATES], *lines[CANDIDATES:][-1:]]:
+        around = [other for other in lines[:CANDIDATES] if 0 < abs(other.number - line.number) < 3]
         counts = [(separator, len(split(line.text, separator)[0])) for separator in SEPARATORS[:-1]]
         counts += [(SPACES, len(_BETWEEN_GAPS.findall(line.text))), (SPACES, len(vocabulary.quantities))]
         counts += [(SPACES, len(_phrases(line.text, None, vocabulary)))]
         for separator, count in counts:
-            around = [
-                other for other in lines[:CANDIDATES] if other != line and abs(other.number - line.number) < 3
-            ]
             if count > 1 and find_header([line], Shape(separator, range(count)), vocabulary).lines:
                 header = find_header(sorted([line, *around]), Shape(separator, range(count)), vocabulary)
                 found = max(found, header, key=lambda one: _roles(one.headings, vocabulary))

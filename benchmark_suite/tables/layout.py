@@ -120,12 +120,13 @@ class _Rows:
         leads = _is_value(found[0])
         if surely:
             return leads and values == sum(map(bool, found)) > 1 and any(map(is_number, found))
-        if leads:
-            return values >= sum(map(bool, found)) - values
+        words = [cell for cell in found if cell and not _is_value(cell)]
+        if leads or (values and not words):
+            return values >= len(words)
         if len(cells) != self.length:  # unless it is a row with another separator
             pieces = re.split(r"[\s,;|]+", " ".join(cells).strip())
             return len(pieces) >= len(found) and all(map(_is_value, pieces))
-        terse = self.separator != SPACES and all(found) and "".join(found).count(" ") <= values
+        terse = self.separator != SPACES and all(found) and "".join(words).count(" ") <= values
         return 2 * values > len(found) or terse
 
 

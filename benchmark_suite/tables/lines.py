@@ -15,6 +15,9 @@ MAX_LINES = 1_000_000
 MAX_LINE_LENGTH = 20_000
 SPARE_LINES = 100  # that start with a digit and yet are no rows, such as "16O + 208Pb"
 
+# A spreadsheet puts a cell of several lines in quotes. A line that starts like a row is never part of one.
+_WRAPPED = r'(?<![^,;\t\n])"[^"\n]++(?:\n(?![-+.\d]+[,;\t])[^"\n]*+){1,3}"'
+_LINE = re.compile(rf'(?:[^"\n]++|"[^"\n]*+"|{_WRAPPED}|")++')
 # A spreadsheet's #N/A or #DIV/0! is a faulty cell, not a comment.
 _HASH = r"#(?!N/A|[A-Z/0]+[!?])"
 _COMMENT = re.compile(rf'\s*"?(?:{_HASH}#*|!+|%+|//)')
@@ -56,14 +59,14 @@ def read_lines(path: Path, text: str, max_rows: int) -> list[Line]:
     """The lines that hold anything. Stops as soon as a limit is passed."""
     lines: list[Line] = []
     number, position, rows = 1, 0, 0
-    for match in re.finditer(r"[^\n]+", text):
+    for match in _LINE.finditer(text):
         number += text.count("\n", position, match.start())
-        position = match.end()
+        position = match.start()
         if number > MAX_LINES:
             raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines")
-        if position - match.start() > MAX_LINE_LENGTH:
+        if match.end() - position > MAX_LINE_LENGTH:
             raise fault(path, number, f"longer than the limit of {MAX_LINE_LENGTH:,} characters")
-        line = match[0]
+        line = match[0].replace("\n", " ")
         if _STARTS_WITH_NUMBER.match(line):
             rows += 1
             if rows > max_rows + SPARE_LINES:

@@ -20,6 +20,8 @@ from .quantities import Heading, Presence, Quantity, Vocabulary, relations
 from .remarks import NOT_ONE_SIGMA, Statement
 from .units import ABSOLUTE, PERCENT, RELATIVE, factor_in, normalised
 
+LARGEST = 1e100  # so that no unit or relative error can overflow
+
 _PLAIN_NUMBERS = re.compile(r"[-+.0-9eE]*")
 _SPOKEN = {PERCENT: "in percent", RELATIVE: "relative", ABSOLUTE: "absolute"}
 
@@ -210,8 +212,12 @@ class Measures:
 
     def _numbers(self, index: int) -> _Numbers:
         cells = self._grid.cells(index)
-        if not self._decimal_comma and (values := _plain_numbers(cells)) is not None:
-            return _Numbers(values, {})
+        plain = None if self._decimal_comma else _plain_numbers(cells)
+        numbers = self._cell_by_cell(index, cells) if plain is None else _Numbers(plain, {})
+        self._refuse(np.abs(numbers.values) > LARGEST, index, "is too large")
+        return numbers
+
+    def _cell_by_cell(self, index: int, cells: Sequence[str]) -> _Numbers:
         numbers = _Numbers(np.empty(len(cells)), {})
         for row, text in enumerate(cells):
             try:
@@ -262,7 +268,6 @@ def _plain_numbers(cells: Sequence[str]) -> Floats | None:
     if not _PLAIN_NUMBERS.fullmatch("".join(cells)):
         return None
     try:
-        values = np.array([float(cell) for cell in cells])
+        return np.array([float(cell) for cell in cells])
     except ValueError:
         return None
-    return values if np.isfinite(values).all() else None

@@ -15,7 +15,7 @@ def _any_word(pattern: str) -> re.Pattern[str]:
 
 ERROR = _any_word(
     r"err\w*|unc|uncs|uncert\w*|uncorrelated|incert\w*|fehler|delta|pm|sd|sem|std\w*|dev|deviations?"
-    r"|stat|statistical|sys|syst|systematic|(1|one) sig(ma)?"
+    r"|stat|statistical|sys|syst|systematic|(1|one) sig(ma)?|^u$"
 )
 STATISTICAL = _any_word(r"stat\w*|uncorrelated")
 SYSTEMATIC = _any_word(r"sys\w*|correlated|norm\w*")
@@ -28,7 +28,7 @@ BYSTANDER = _any_word(
 # Words that qualify a name or join a sentence, and say nothing else.
 MODIFIER = _any_word(
     r"rel|relative|frac\w*|abs|absolute|total|standard|stat|statistical|sys|syst|systematic|upper|lower"
-    r"|measured|experimental|neutron|capture|radiative|fusion|resonance|level|incident|beam|lab|laboratory"
+    r"|uncorrelated|measured|experimental|neutron|capture|radiative|fusion|resonance|level|incident|beam|lab|laboratory"
     r"|cm|c m|cent(re|er) of mass|(1|one) sig(ma)?"
 )
 _FILLER = _any_word(
@@ -37,6 +37,7 @@ _FILLER = _any_word(
 )
 _RELATIVE = _any_word(r"rel|relative|frac|fractions?|fractional")
 _ABSOLUTE = _any_word(r"abs|absolute")
+_ARGUMENT = re.compile(r"(?:(?<=σ)|(?<=sigma)|(?<=\b[TYD]))\(E[\w.]*\)")  # as in σ(E)
 _FUNCTION = _any_word(r"ln|lg|log|sqrt|times")
 
 
@@ -106,7 +107,7 @@ class Heading:
 
     @classmethod
     def of(cls, text: str) -> "Heading":
-        whole = normalised(text)
+        whole = _ARGUMENT.sub("", normalised(text))
         name, _, after = whole.partition("±")
         value, error = cls._simple(text, name), cls._simple(text, after)
         if not (value.words and error.words):

@@ -1,7 +1,7 @@
 """What titles, comments and notes say about a table's numbers. What they say of anything else is harmless."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -27,9 +27,12 @@ _WORTH_READING = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"([;!]|(?i:(?<!rel)(?<!abs)(?<!sys)(?<!syst))\. (?=[A-Z])|[,:=]| - | with )")
+# The unit of a key's own value, as in "Resolution (keV): 0.5", or an adjective, as in "the keV region".
 _VALUE_FOLLOWS = re.compile(
-    r"[)\]]? ?(?:[:=]? ?[-+]?\.?\d(?! ?[:)])|[,;] ?[-+.\deE]+[,; ]*$|region|range|neutron)"
+    r"[)\]]?(?: ?[:=]? ?|[,;])[-+]?[\d.]+(?:[eE][-+]?\d+)?(?:$|[,;]| ?(?:[-–±]|to) ?\d)| (?:region|range|neutron)"
 )
+# No rule looks at these digits, so a log's lines that differ only in them are read once.
+_SERIAL = re.compile(r"(?<![\d.])(?!10+\b)\d{3,}|(?<=\.\d)\d+")
 _CONVERSION = re.compile(r"convert|original", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[*†‡§]|\(?[a-z]\)|\^")
 _CALLED_A_LIMIT = re.compile(
@@ -40,8 +43,13 @@ _FAILURE = re.compile(
     r"|(?:no|not) converge\w*)\b",
     re.IGNORECASE,
 )
-_NUCLIDE = r"(?:\d{1,3} ?[A-Z][a-z]?|[A-Z][a-z]?-?\d{2,3})(?![A-Za-z\d])"
-_SYSTEM = re.compile(rf"(?<![\w.]){_NUCLIDE} ?\+ ?{_NUCLIDE}|^(?:\w+:? )?{_NUCLIDE}(?: target| sample)?$")
+_NUCLIDE = r"(?:\d{1,3} ?[A-Z][a-z]?|[A-Z][a-z]?-?\d{1,3})(?![A-Za-z\d])"
+# Alone, it must not be a run's label such as "R12" or "2B".
+_LONE_NUCLIDE = r"\d{2,3} ?[A-Z][a-z]?|(?:[A-Z][a-z]|[UW])-?\d{2,3}"
+_SYSTEM = re.compile(
+    rf"(?<![\w.]){_NUCLIDE} ?\+ ?{_NUCLIDE}"
+    rf"|^(?i:(?:target|sample|isotope|nuclide):? )?(?:{_LONE_NUCLIDE})(?: target| sample)?$"
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ def statements(
 ) -> Iterator[Statement]:
     """What the remarks say about units. Refuses factors, errors that are not 1σ, and anything said to stand
     in place of an `unnamed` quantity, which is one that has no heading."""
-    for remark in _distinct(remarks):
+    for remark in _distinct(remarks, lambda text: _SERIAL.sub("", text)):
         if not _WORTH_READING.search(remark.text):
             continue
         source = f"the remark {quoted(remark.text)}"
@@ -138,10 +146,10 @@ def listed_roles(text: str, vocabulary: Vocabulary) -> list[str]:
     return distinct if len(set(distinct) - {"other"}) > 2 else []
 
 
-def _distinct(remarks: Sequence[Remark]) -> list[Remark]:
+def _distinct(remarks: Sequence[Remark], key: Callable[[str], str] = str) -> list[Remark]:
     first: dict[tuple[str, Place], Remark] = {}
     for remark in remarks:
-        first.setdefault((remark.text, remark.place), remark)
+        first.setdefault((key(remark.text), remark.place), remark)
     return list(first.values())
 
 
@@ -193,9 +201,8 @@ def _units(clause: _Clause, remark: Remark, known: bool, has_subject: bool) -> l
     # "Relative errors of 5%" gives their size.
     sized = re.search(r"\d ?%|\d\.\d", clause.text)
     units = [] if sized else relations(clause.words)
-    if not (mention := clause.mention) or re.search(
-        r"\bnot (?:in )?\W?" + re.escape(mention.unit), clause.text
-    ):
+    mention = clause.mention
+    if not mention or re.search(rf"\bnot (?:in )?\W?{re.escape(mention.unit)}", clause.text):
         return units
     if known:
         alone = remark.place is Place.ABOVE and not clause.words  # as in a row of units

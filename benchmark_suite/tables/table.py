@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from .remarks import LIMIT, Statement, refuse_other_tables, reports_failure, sta
 
 # A file may be this large, so that one far past its limit of rows is refused unread.
 BYTES_A_ROW, BYTES_OF_TEXT = 400, 20_000_000
+LISTED_NOTES = 10
 
 _LABELS = re.compile(r"system|reaction|target|projectile|isotope|nuclide|nucleus|sample|thickness|frame")
 _MASKS = re.compile(
@@ -118,8 +120,10 @@ def read_table(
     unused = [column for column in unused if grid.headings[column] or not grid.is_empty(column)]
     accounts = measures.accounts | dict.fromkeys(unused, "not used")
     notes = [f"{grid.name(column)}: {accounts[column]}" for column in sorted(accounts)]
-    if below := [remark for remark in remarks if remark.place is Place.BELOW and not remark.commented]:
-        notes.append(f"from line {below[0].line} on, the text is taken for notes: {quoted(below[0].text)}")
+    under = (one for one in remarks if not one.commented and one.line > (grid.header_line or grid.lines[0]))
+    notes += [
+        f"line {one.line} is taken for a note: {quoted(one.text)}" for one in islice(under, LISTED_NOTES)
+    ]
     blocks = np.split(np.arange(len(grid.rows)), grid.breaks)
     unread = sum(not grid.is_text(column) and not grid.is_empty(column) for column in unused)
     return Table(path, grid.lines, columns, notes, remarks, blocks, masked, unread)

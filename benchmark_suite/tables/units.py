@@ -33,7 +33,7 @@ _SPELLINGS = [
     )
 ]
 _UNIT = re.compile(
-    rf"(?:(?<![^\W\d_]){SYMBOL}|(?<=[Eeyn])(?i:[km]eV)|[kMm]eV)(?:\s?/\s?(?:u|sr|{SYMBOL}))?(?![^\W_])|%"
+    rf"(?:(?<![^\W\d_]){SYMBOL}|(?<=[Eeyn])(?i:[km]eV)|[kMm]eV|(?<=E)eV)(?:\s?/\s?(?:u|sr|{SYMBOL}))?(?![^\W_])|%"
 )
 # These are also initials, elements, countries and the panels of figures.
 _AMBIGUOUS = re.compile(r"[knp]?b|[mnpu]s", re.IGNORECASE)

@@ -51,7 +51,7 @@ WORDS = [
     "-1",
     "1e308",
     "1e-320",
-    "9" * 30,
+    "9" * 300,
     "nan",
     "inf",
     "null",
@@ -70,7 +70,7 @@ JUNK = st.sampled_from(WORDS) | st.text('019.,;|-+eED#"()[]=*<±µ²٣ \t\r\n\x0
 def damaged(draw, text):
     """With stretches or words replaced, lines lost, repeated or moved, or the end cut off."""
     for _ in range(draw(st.integers(1, 3))):
-        pattern = draw(st.sampled_from([r"(?s).", r"[-+.\w]+", r"[-+.\w]+", r".*\n"]))
+        pattern = draw(st.sampled_from([r"(?s).", r"[-+.\w]+", r"[^\s,]+", r".*\n"]))
         if not (pieces := list(re.finditer(pattern, text))):
             break
         start, end = draw(st.sampled_from(pieces)).span()
@@ -95,6 +95,26 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path_factory, parser, dat
     except InputError as error:
         message = str(error)
     assert str(path) in message or str(FAULTS) in message
+
+
+@pytest.mark.parametrize(
+    ("parser", "old", "new"),
+    [
+        ("scores", "overall: {}", "overall: 0"),
+        ("scores", "0.00103", "null"),
+        ("scores", "0.00103", "[" * 3000),
+        ("resonance TOML", "points-clean", "x" * 300),
+        ("fusion TOML", "data-cm", "\\u0000"),
+        ("barrier table", "440", "1e99"),
+        ("ladder table", "104,0", "104,1e30"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_rare_damage_is_refused_too(tmp_path, parser, old, new):
+    (sample, *_), parse = PARSERS[parser]
+    (path := tmp_path / sample.name).write_text(sample.read_text().replace(old, new))
+    with pytest.raises(InputError):
+        parse(path)
 
 
 @pytest.mark.parametrize("parser", PARSERS)

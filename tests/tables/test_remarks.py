@@ -35,6 +35,8 @@ def texts(formats, name, remark, row):
         ("fusion", "cross sections in barns", "{E},{kV},{kD}"),
         ("fusion", "cross sections and errors in b", "{E},{kV},{kD}"),
         ("fusion", "cross sections in barns, energies in keV, errors in percent", "{Ek},{kV},{P}"),
+        ("fusion", "Cross sections in barns: 16O+154Sm", "{E},{kV},{kD}"),
+        ("points", "energies in keV, 120 points", "{kE},{V},{D}"),
         ("fusion", "Units: keV, b", "{Ek},{kV},{kD}"),
     ],
 )

@@ -17,6 +17,7 @@ from .reading import MEV
 QUANTILES = {"median": 0.5, "lower_68": 0.16, "upper_68": 0.84, "lower_95": 0.025, "upper_95": 0.975}
 DRAWS = 201  # every half percent, so that each of the QUANTILES is one of them
 MAX_ESTIMATE_ROWS = 200_000
+LARGEST = 1e37  # mb/MeV, so that the draws fit in single precision
 
 _PER_MEV = {"mb/MeV": 1.0, "b/MeV": 1e3, "fm2/MeV": 10.0}
 ENERGY = Quantity("energy", (r"energ\w*|e|ecm",), MEV, unlike=r"e?lab|laboratory")
@@ -73,6 +74,8 @@ def read_estimate(path: Path, data: FusionData) -> BarrierEstimate:
         raise InputError(f"{path}: the energies span {spans}")
     if (crossed := (np.diff(quantiles, axis=0) < 0).any(axis=0)).any():
         raise table.error(int(crossed.argmax()), "the bands are not nested around the median")
+    if (huge := (np.abs(quantiles) > LARGEST).any(axis=0)).any():
+        raise table.error(int(huge.argmax()), "a value is too large")
     on_grid = np.array([np.interp(grid, energy[order], values[order]) for values in quantiles])
     if (on_grid == on_grid[0]).all():
         return BarrierEstimate(on_grid[:1])

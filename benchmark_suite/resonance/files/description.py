@@ -1,5 +1,6 @@
 """The TOML file that describes a nuclide and its measurements."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -171,6 +172,6 @@ def _measurement(table: MeasurementTable, points: Points, resolutions: Resolutio
 
 
 def _existing(file: Path, path: Path) -> Path:
-    if not file.is_file():
+    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises if the name is too long)
         raise InputError(f"{path}: no such file: {file} (--data-dir names the folder that holds the data)")
     return file

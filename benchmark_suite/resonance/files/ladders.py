@@ -23,13 +23,15 @@ UNCERTAINTY_COLUMNS = (
     "spin_probability",
 )
 
+LARGEST_L = 20  # far beyond any resolved resonance
+
 _GAMMA = r"(g|gam|gamma|width) ?"
-ENERGY = Quantity("energy", (r"energ\w*|e|er|eres",), ENERGY_UNITS, errors=Presence.NAMED)
+ENERGY = Quantity("energy", (r"energ\w*|e|er|eres|eλ",), ENERGY_UNITS, errors=Presence.NAMED)
 WAVE = Quantity("l", (r"^l$|l values?|orbital( angular momentum)?",))
 SPIN = Quantity("J", (r"j|spins?",), unlike=r"prob\w*|group|channel|target|2 j")
 NEUTRON_WIDTH = Quantity(
     "neutron width",
-    (rf"neutron(?! energ)|{_GAMMA}n", "widths"),
+    (rf"neutron(width)?(?! energ)|{_GAMMA}n", "widths"),
     WIDTH_UNITS,
     # With the statistical factor g, or divided by √E.
     unlike=rf"reduced|(2 )?g (times )?({_GAMMA}n|neutron)|(2 )?ggn|{_GAMMA}n 0",
@@ -37,7 +39,7 @@ NEUTRON_WIDTH = Quantity(
 )
 CAPTURE_WIDTH = Quantity(
     "capture width",
-    (rf"capture|radiat\w*|{_GAMMA}(g|gam|gamma|width)(?! n)", "widths"),
+    (rf"capture(width)?(?! energ)|radiat\w*|{_GAMMA}(g|gam|gamma|width)(?! n)", "widths"),
     WIDTH_UNITS,
     unlike=r"kernels?|areas?",
     errors=Presence.NAMED,
@@ -59,6 +61,8 @@ def read_ladder(path: Path, groups: Groups) -> tuple[ResonanceEstimate, Sequence
         return ResonanceEstimate(read_par(path, groups)), ()
     table = read_table(path, (*_LEVEL, EXISTENCE, SPIN_PROBABILITY), MAX_LEVELS)
     table.refuse_failure()
+    for row in np.flatnonzero(table[WAVE].values > LARGEST_L).tolist():
+        raise table.error(row, f"l cannot be {table[WAVE].values[row]:g}; check the order of the columns")
     notes = list(table.notes)
     with naming(path):
         ladder = Ladder(*(table[quantity].values for quantity in _LEVEL))

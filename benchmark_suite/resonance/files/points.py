@@ -30,7 +30,7 @@ ENERGY = Quantity(
     unlike=r"tof|time of flight|flight times?|times?|wavelengths?|lambda|λ|lethargy",
 )
 _NOT_MEASURED = r"cross sections?|xs|attenuation|optical depth"
-_ANY_VALUE = r"values?|data|exp\w*|meas\w*|obs\w*|t|y"
+_ANY_VALUE = r"val|values?|data|exp\w*|meas\w*|obs\w*|t|y"
 
 
 def _observable(name: str, own: str, unlike: str) -> Quantity:

@@ -112,6 +112,6 @@ def test_notes_say_how_each_column_was_understood(path):
         "column 2 (dE): not used",
         "column 3 (sigma): cross section, in b, from --barns",
         "column 4 (error): error of the cross section, taken to be absolute",
-        "from line 8 on, the text is taken for notes: 'From the logbook'",
+        "line 8 is taken for a note: 'From the logbook'",
         "laboratory energies converted for a projectile of mass 16 on a target of 208",
     ]
