@@ -4,44 +4,35 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
-from pathlib import Path
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from benchmark_suite.core.study import Cases
-    from benchmark_suite.testing.collection import GateSpec
-    from benchmark_suite.testing.gates import Gate, Gates
+from .core.errors import InputError
+from .testing.options import add_options, asks_for_verdicts, keep_values_from_rootdir
 
-GATES = pytest.StashKey["Gates"]()
+if TYPE_CHECKING:
+    from .core.study import Cases
+    from .testing.collection import GateSpec
+    from .testing.gate import Gate
+    from .testing.ledger import Ledger
+    from .testing.session import Agreed, GateSession
+
+HOOKS = pytest.StashKey["_Hooks"]()
+GATE = pytest.StashKey["Gate"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    def option(name: str, help: str, **more: Any) -> None:
-        parser.getgroup("fitgate").addoption(f"--gate-{name}", help=help, **more)
+    add_options(parser)
 
-    option("fitter", "gate only this name, module:function or TOML file", action="append", metavar="NAME")
-    option("study", "gate only this name, glob or TOML file", action="append", metavar="STUDY")
-    option("tier", "how many cases (default: ci)", choices=["smoke", "ci", "paper"], default="ci")
-    option("cases", "this many cases, whatever the tier", type=int, metavar="N")
-    option("seed", "seed of the cases (default: 0)", type=int, default=0, metavar="S")
-    option(
-        "reseed", "other random numbers for the fitter, on the same cases", type=int, default=0, metavar="K"
-    )
-    option("baselines", "folder of baselines (default: baselines)", type=Path, metavar="DIR")
-    option("ref", "read the baselines as they are at this git ref", metavar="REF")
-    option("against", "compare with this fitter instead of a baseline", metavar="NAME")
-    option("accept", "write the selected gates' baselines, and list what moved", action="store_true")
-    option("read-only", "judge stored fits, and fail where there are none", action="store_true")
-    option("failures", "new failed cases that a gate allows (default: 0)", type=int, default=0, metavar="N")
-    option("time-limit", "seconds for one fit (default: as declared, or 600)", type=float, metavar="SECONDS")
-    option("memory-limit", "memory for one fit (default: 8)", type=float, default=8.0, metavar="GB")
-    option("store", "folder of stored fits (default: .fitgate)", type=Path, default=".fitgate", metavar="DIR")
-    option(
-        "report", "where the report goes (default: reports/latest)", default="reports/latest", metavar="DIR"
-    )
-    option("data-dir", "folder of the data files that a study's TOML file names", type=Path, metavar="DIR")
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # before pytest captures the output
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser
+) -> Generator[None, Any, Any]:
+    keep_values_from_rootdir(early_config, parser)
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -50,30 +41,22 @@ def pytest_configure(config: pytest.Config) -> None:
         "gate(*studies, fitter=None, tiers=None, limits=None): one test for each study, for this fitter"
         " or else for those of --gate-fitter",
     )
-    config.pluginmanager.register(_Hooks(config), "fitgate-hooks")
-    if any(config.getoption(f"gate_{name}") for name in ("fitter", "study", "against", "accept")):
-        _gates(config)  # mistakes are reported here, before xdist starts its workers
+    config.stash[HOOKS] = hooks = _Hooks(config)
+    config.pluginmanager.register(hooks, "fitgate-hooks")
+    if asks_for_verdicts(config) and not hooks.is_worker and not config.option.help:
+        hooks.open_run()  # mistakes are reported here, before xdist starts its workers
 
 
 @pytest.fixture
 def dataset(gate_spec: GateSpec) -> Cases:
-    """The cases of the test's study, generated on demand."""
+    """The cases of the test's study, generated on demand: `dataset[0].data`, `dataset[0].truth`."""
     return gate_spec.cases
 
 
 @pytest.fixture
 def gate(gate_spec: GateSpec, request: pytest.FixtureRequest) -> Gate:
     """The test's fitter and its baseline: call `gate.assert_no_regression(dataset)`."""
-    return _gates(request.config).gate(gate_spec, request.node)
-
-
-def _gates(config: pytest.Config) -> Gates:
-    if GATES not in config.stash:
-        from benchmark_suite.testing.gates import Gates
-
-        config.stash[GATES] = Gates(config, config.pluginmanager.get_plugin("fitgate-hooks").run_id)  # type: ignore[union-attr]
-        config.add_cleanup(config.stash[GATES].runner.close)
-    return config.stash[GATES]
+    return request.node.stash[GATE]
 
 
 class _Hooks:
@@ -81,52 +64,121 @@ class _Hooks:
 
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.is_worker = config, hasattr(config, "workerinput")
-        self.run_id = getattr(config, "workerinput", {}).get("fitgate_run") or os.urandom(16).hex()
-        self.ledger: list[dict[str, Any]] = []
+        self.run_id, self.opened = os.urandom(16).hex(), False
         self.summary: list[str] = []
+
+    @cached_property
+    def agreed(self) -> Agreed:
+        from .testing.session import Agreed
+
+        given = getattr(self.config, "workerinput", {}).get("fitgate", {"run": self.run_id})
+        return Agreed(**given) if "seed" in given else Agreed.settle(self.config, given["run"])
+
+    @cached_property
+    def gates(self) -> GateSession:
+        from .testing.session import GateSession
+
+        try:
+            return GateSession(self.config, self.agreed)
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        from .testing.ledger import Ledger
+
+        return Ledger()
+
+    def open_run(self) -> None:
+        """From here on, the last run's report cannot be taken for this one's."""
+        from .files.places import Places
+        from .report.latest import withdraw_latest
+
+        options = self.config.option
+        if not (self.opened or options.collectonly or options.setuponly):
+            try:
+                withdraw_latest(Places.find(self.config.invocation_params.dir).latest(options.gate_report))
+            except InputError as error:
+                raise pytest.UsageError(str(error)) from None
+            self.opened = True
+        _ = self.gates
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["fitgate_run"] = self.run_id
+        node.workerinput["fitgate"] = vars(self.agreed) if "agreed" in vars(self) else {"run": self.run_id}
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        limited = any("limits" in marker.kwargs for marker in metafunc.definition.iter_markers("gate"))
+        if limited and "gate_spec" not in metafunc.fixturenames:
+            metafunc.fixturenames.append("gate_spec")
         if "gate_spec" in metafunc.fixturenames:
-            _gates(self.config).collector.parametrize(metafunc)
+            self.gates.collector.parametrize(metafunc)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        if GATES in self.config.stash:
-            _gates(self.config).collector.prune(self.config, items)
+        if "gates" in vars(self):
+            self.gates.collector.prune(self.config, items)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
         done = yield
-        if self.is_worker and GATES in self.config.stash:
-            _gates(self.config).help_others(session)
+        if self.is_worker and "gates" in vars(self):
+            self.gates.help_others(session)
         return done
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if spec := self._spec(item):
+            from .testing.gate import Gate
+
+            item.stash[GATE] = Gate(self.gates, spec, item)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        result = yield
+        if GATE in item.stash:
+            item.stash[GATE].close(requested="gate" in getattr(item, "fixturenames", ()))
+        return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if GATES in self.config.stash and (entries := _gates(self.config).entries(item, report)):
-            report.fitgate = entries  # plain JSON, which xdist carries to the controller
+        if spec := self._spec(item):
+            from .testing import ledger
+
+            if report.when == "setup":
+                report.fitgate_gate = ledger.announcement(self.gates.job(spec))
+            elif report.when == "call":
+                judgements = item.stash[GATE].judgements
+                report.fitgate_entries = [ledger.entry(self.gates.runner, *each) for each in judgements]
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not self.is_worker:
-            self.ledger += getattr(report, "fitgate", ())
+        if self.is_worker or self.config.option.setuponly:
+            return
+        if hasattr(report, "fitgate_gate"):
+            self.open_run()
+        if self.opened:
+            self.ledger.note(report)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if (
-            not self.is_worker
-            and not self.config.option.collectonly
-            and (self.ledger or GATES in self.config.stash)
-        ):
-            from benchmark_suite.testing.closing import close_run
+        if self.is_worker:
+            return
+        if session.testsfailed and "gates" in vars(self):  # an error in collecting, before any gate started
+            self.open_run()
+        if self.opened:
+            from .testing.closing import close_run
 
-            self.summary = close_run(session, self.ledger, _gates(self.config).runner.run)
+            self.summary = close_run(session, self.gates, self.ledger)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.summary:
             terminalreporter.section("fitgate")
             terminalreporter.write_line("\n".join(self.summary))
+
+    def _spec(self, item: pytest.Item) -> GateSpec | None:
+        if "gates" not in vars(self):
+            return None
+        from .testing.collection import spec_of
+
+        return spec_of(item)

@@ -8,7 +8,7 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from benchmark_suite.running.child import ONE_THREAD
+from benchmark_suite.running.process.child import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # as in a fit process; JAX reads this when it is first used
 

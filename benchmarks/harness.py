@@ -141,7 +141,7 @@ def _run(command: str, cold: bool = False) -> tuple[float, float]:
     """Seconds, and the GB of the largest process."""
     if cold:
         shutil.rmtree(".fitgate", ignore_errors=True)
-    env = os.environ | {"PYTHONPATH": str(CHECKOUT / "tests/harness/toy")}
+    env = os.environ | {"PYTHONPATH": str(CHECKOUT / "tests/toy")}
     env.pop("PYTHONDONTWRITEBYTECODE", None)
     program, *arguments = shlex.split(command)
     ended = threading.Event()

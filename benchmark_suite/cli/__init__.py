@@ -1,12 +1,13 @@
 """The `fitgate` command: arguments in, calls out. Commands import lazily, so that `--help` is quick."""
 
 import sys
+import traceback
 
 import typer
 
 from benchmark_suite.core.errors import InputError
 
-from . import exchange, real, studies
+from . import exchange, real, report, show, studies, tune
 
 app = typer.Typer(
     help="Synthetic experiments with a known truth, and a regression gate for their fitters.",
@@ -18,9 +19,10 @@ app = typer.Typer(
 app.command("list")(studies.list_all)
 app.command()(studies.run)
 app.command()(studies.compare)
-app.command()(studies.show)
-app.command()(studies.tune)
-app.command()(studies.report)
+app.command()(show.show)
+app.command()(tune.tune)
+app.command()(report.report)
+app.command()(report.rescore)
 app.command()(real.fit)
 app.command()(exchange.export)
 app.command()(exchange.score)
@@ -32,3 +34,6 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"fitgate: {error}", file=sys.stderr)
         sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(3)  # 1 would pass for a verdict

@@ -1,12 +1,17 @@
-"""Arguments that several commands take."""
+"""What several commands share: their arguments, and what these set up."""
 
+import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-STORE = Path(".fitgate")
+if TYPE_CHECKING:
+    from benchmark_suite.core.results import Results
+    from benchmark_suite.running.queue import WorkQueue
+
 FITTER_HELP = (
     "A registered name, module:function or a program's TOML file; add (key=value) for hyperparameters."
 )
@@ -29,7 +34,7 @@ Reseed = Annotated[int, Option(help="Other random numbers for the fitter, on the
 DataDir = Annotated[
     Path | None, Option(help="Folder of the data files that a TOML file names. [default: its own]")
 ]
-Store = Annotated[Path, Option(help="Folder of stored fits.")]
+Store = Annotated[Path | None, Option(help="Folder of stored fits. [default: .fitgate]")]
 Workers = Annotated[int | None, Option(min=1, help="Local cores to use. [default: all]")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit on the workers of this dask scheduler.")
@@ -39,5 +44,37 @@ MemoryLimit = Annotated[float, Option(help="GB for one fit.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Save = Annotated[Path | None, Option(help="Save scores here, study by study, for `fitgate report`.")]
 Resume = Annotated[
-    bool, Option("--resume", help="With --save: leave out the studies that are saved already.")
+    bool,
+    Option(
+        "--resume",
+        help="Use stored fits and saved scores even if the fitter does not vouch for them.",
+    ),
 ]
+Strict = Annotated[bool, Option("--strict", help="Fail a gate that stays inconclusive.")]
+
+
+def work_queue(
+    store: Path | None = None,
+    resume: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    time_limit: float | None = None,
+    memory_limit: float = 8.0,
+) -> "WorkQueue":
+    from benchmark_suite.running.job import Run
+    from benchmark_suite.running.process.sandbox import Limits
+    from benchmark_suite.running.queue import Spread, WorkQueue
+
+    return WorkQueue(Run.here(store, Limits(time_limit, memory_limit), resume), Spread(workers, scheduler))
+
+
+def print_results(results: "Sequence[Results]", json: bool) -> None:
+    from benchmark_suite.report import markup, summaries
+
+    if json:
+        print(markup.strict_json([summaries.as_json(one) for one in results], indent=2), end="")
+    else:
+        for domain, group in summaries.by_domain(results).items():
+            print(markup.plain(summaries.leaderboard(domain, group)))
+    for line in summaries.remarks(results):
+        print(line, file=sys.stderr)

@@ -37,14 +37,13 @@ def fit(
     data_dir: o.DataDir = None,
     seed: Annotated[int, Option(help="Seed of the fitters' random numbers.")] = 0,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     time_limit: o.TimeLimit = None,
     memory_limit: o.MemoryLimit = 8.0,
 ) -> None:
     """Fit real measurements. A file that is refused does not stop the others; the exit status is then 2."""
-    from benchmark_suite.core.fitter import Fitter
-    from benchmark_suite.running.parallel import Spread
+    from benchmark_suite.running.fitter import Fitter
     from benchmark_suite.running.real import RealFits
-    from benchmark_suite.running.sandbox import Limits
 
     given = {"window": window, "compare": compare, "lab": lab, "error": error, "data_dir": data_dir}
     given |= {"barns": barns or None, "percent": percent or None}
@@ -54,7 +53,8 @@ def fit(
     if count > 1:
         raise InputError(f"{count} files are named {stem}, and would overwrite each other in {out}")
     chosen, refused = [Fitter.of(name) for name in fitters or ()], False
-    with RealFits(chosen, Limits(time_limit, memory_limit), Spread(workers).cores, seed) as fits:
+    with o.work_queue(None, False, workers, scheduler, time_limit, memory_limit) as queue:
+        fits = RealFits(queue, chosen, seed)
         for path in files:
             try:
                 for line in fits.fit_file(path, out, options):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FINGERPRINT_TOLERANCE = 1e-5
+MARK = b"__class__"  # in every encoded dataclass
 
 
 def encode(value: Any) -> bytes:

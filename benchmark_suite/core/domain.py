@@ -1,14 +1,16 @@
-"""What the harness needs to know about a field of physics. Entry point group: `fitgate.domains`."""
+"""What fitgate needs to know about a field of physics. Entry point group: `fitgate.domains`.
+
+A `Domain` makes a gate. Each protocol below it adds one thing, to a domain that has its method.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, runtime_checkable
 
-from .errors import InputError
+from .metric import Metric
 from .study import Case, Data, Study, Truth
 
 if TYPE_CHECKING:
@@ -23,89 +25,117 @@ Estimate = TypeVar("Estimate")
 FitAll = Callable[[Sequence[Any]], list[Any]]
 
 
-@dataclass(frozen=True)
-class Metric:
-    """One score of a case. It is only reported, unless `floor` or `nominal` puts it under the gate.
-
-    `floor` marks a non-negative error, where less is better and differences below the floor mean nothing.
-    `nominal` marks a coverage, whose mean should be near that value.
-    `compute(case, estimate)` is for a metric from another package (group `fitgate.metrics.<domain>`).
-    """
-
-    name: str
-    description: str
-    floor: float | None = None
-    nominal: float | None = None
-    compute: Callable[[Case[Any, Any], Any], float] | None = None
-
-    def __post_init__(self) -> None:
-        if self.floor is not None and not self.floor > 0:
-            raise ValueError(f"the floor of {self.name} must be positive, not {self.floor}")
-
-    @property
-    def gated(self) -> bool:
-        return self.floor is not None or self.nominal is not None
-
-
 class Domain(ABC, Generic[Data, Truth, Estimate]):
-    """A field of physics. The attributes and `score` make a gate; each other method adds one command.
+    """A field of physics: its types, studies and metrics, and how an estimate is scored.
 
     Data and estimates are dataclasses of arrays, numbers, strings, None, tuples, dicts and further
-    dataclasses, which is what the store can keep.
+    dataclasses, which is what the store can keep. The first of the metrics is the error that ranks fitters.
+
+    >>> class Lengths(Domain):
+    ...     name, data_type, estimate_type, studies = "lengths", list, float, ()
+    ...     metrics = (Metric("miss", "distance from the truth (m)", floor=1e-3),)
+    ...
+    ...     def score(self, case, estimate):
+    ...         return {"miss": abs(estimate - case.truth)}
+    >>> Lengths().score(Case([1.9, 2.3], 2.0), 2.5)
+    {'miss': 0.5}
     """
 
     name: str
     data_type: type[Data]
     estimate_type: type[Estimate]
     studies: Sequence[Study]
-    metrics: Sequence[Metric]  # the first is the error that ranks fitters
-    default_fitter: str | None = None  # for `fitgate fit`
-    estimate_suffixes: Sequence[str] = ()  # the files that `read_estimate` reads
-    # For the figures of `fitgate tune`: fitters drawn as lines, further panels, and a model's size.
-    reference_fitters: Sequence[str] = ()
-    tuning_metrics: Sequence[str] = ()
-    complexity_metric: str | None = None
+    metrics: Sequence[Metric]
 
     @abstractmethod
     def score(self, case: Case[Data, Truth], estimate: Estimate) -> Mapping[str, float]:
         """Finite scores by metric, leaving out those that do not apply. ValueError fails the case."""
 
-    def summarise(self, fits: Iterable[tuple[Case[Data, Truth], Estimate]]) -> Mapping[str, float]:
-        """Scores of a whole study that no mean over cases gives, for the published report."""
-        return {}
 
-    def plot_case(self, case: Case[Data, Truth], estimate: Estimate) -> Figure:
+@runtime_checkable
+class DescribesCases(Protocol):
+    """describe a case"""
+
+    def traits(self, case: Case[Any, Any]) -> Mapping[str, float]:
+        """What may make a case hard, by a name with its unit. A failed gate looks for a pattern in these."""
+
+
+@runtime_checkable
+class PlotsCases(Protocol):
+    """plot a case"""
+
+    def plot_case(self, case: Case[Any, Any], estimate: Any) -> Figure:
         """Data, truth and fit."""
-        raise self._lacks("plot a case")
+
+
+@runtime_checkable
+class SummarisesStudies(Protocol):
+    """summarise a study"""
+
+    def summarise(self, fits: Iterable[tuple[Case[Any, Any], Any]]) -> Mapping[str, float]:
+        """Scores of a whole study that no mean over cases gives, for the published report."""
+
+
+@runtime_checkable
+class CompactsEstimates(Protocol):
+    """make estimates smaller"""
+
+    def compact(self, estimate: Any) -> bytes:
+        """Few bytes, for keeping a whole study's estimates. They may lose what hardly moves a score."""
+
+    def expand(self, compacted: bytes) -> Any:
+        """The estimate again."""
+
+
+@runtime_checkable
+class WritesSections(Protocol):
+    """add to a report"""
 
     def report(self, evidence: Evidence) -> Iterable[Section]:
         """The domain's own sections, from whichever studies and fitters were run."""
-        return ()
 
-    def write_case(self, data: Data, folder: Path) -> Path:
-        """Write a case in the field's own formats. Returns the main file, which `fit_file` can read."""
-        raise self._lacks("write a case to files")
 
-    def read_estimate(self, path: Path, data: Data) -> Estimate:
-        """Read an outside program's answer to `data`."""
-        raise self._lacks("read an estimate from a file")
+@runtime_checkable
+class WritesCases(Protocol):
+    """write a case to files"""
+
+    def write_case(self, data: Any, folder: Path) -> Path:
+        """Write a case in the field's own formats. Returns the main file."""
+
+
+@runtime_checkable
+class ReadsEstimates(Protocol):
+    """read an estimate from a file"""
+
+    def read_estimate(self, path: Path, data: Any) -> Any:
+        """An outside program's answer to `data`. The attribute `estimate_suffixes` lists the kinds of file."""
+
+
+@runtime_checkable
+class ClaimsFiles(Protocol):
+    """read users' files"""
 
     def reads(self, path: Path) -> bool:
         """Whether a user's file, or a TOML description, belongs to this domain rather than another."""
-        return False
+
+
+@runtime_checkable
+class MakesTwins(Protocol):
+    """make a study from a file"""
 
     def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:
         """The synthetic twin of the measurements that a TOML file describes, and its what-if variants."""
-        raise self._lacks("make a study from a file")
+
+
+@runtime_checkable
+class FitsFiles(Protocol):
+    """fit real data"""
 
     def fit_file(
         self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
     ) -> Iterable[str]:
         """Fit real measurements into a folder under `out`, yielding lines for the user to read.
 
-        `options` holds the options of `fitgate fit` that were given, by their Python names.
+        `options` holds the options of `fitgate fit` that were given, by their Python names. The attribute
+        `default_fitter` names the fitter to use where the user names none.
         """
-        raise self._lacks("fit real data")
-
-    def _lacks(self, ability: str) -> InputError:
-        return InputError(f"the {self.name} domain cannot {ability}")

@@ -1,19 +1,22 @@
 """Domains, metrics, studies and fitters by name, found through entry points."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from .domain import Domain, Metric
+from .domain import ClaimsFiles, Domain, MakesTwins
 from .errors import InputError
+from .metric import Metric
 from .study import Study
 
 AnyDomain = Domain[Any, Any, Any]
+Ability = TypeVar("Ability")
 
 
 @cache
@@ -34,6 +37,14 @@ def domain(name: str) -> AnyDomain:
     return _entry_points().select(group="fitgate.domains")[name].load()
 
 
+def able(name: str, ability: Callable[..., Ability]) -> Ability:
+    """A domain as one of the optional protocols, whose docstring completes the refusal."""
+    found: Any = domain(name)
+    if not isinstance(found, cast(type, ability)):
+        raise InputError(f"the {name} domain cannot {ability.__doc__}")
+    return cast(Ability, found)
+
+
 @cache
 def metrics(name: str) -> Sequence[Metric]:
     """A domain's own metrics, then those that other packages add to it."""
@@ -41,19 +52,22 @@ def metrics(name: str) -> Sequence[Metric]:
     return [*domain(name).metrics, *(point.load() for point in added)]
 
 
-def fitters() -> dict[str, tuple[str, str]]:
-    """The domain and `module:function` of each registered fitter."""
-    prefix = "fitgate.fitters."
-    points = [point for point in _entry_points() if point.group.startswith(prefix)]
-    return {point.name: (point.group.removeprefix(prefix), point.value) for point in points}
+@cache
+def fitters() -> dict[str, dict[str, str]]:
+    """For each registered name, its `module:function` in each domain that has a fitter of that name."""
+    prefix, found = "fitgate.fitters.", defaultdict[str, dict[str, str]](dict)
+    for point in _entry_points():
+        if point.group.startswith(prefix):
+            found[point.name][point.group.removeprefix(prefix)] = point.value
+    return dict(found)
 
 
 def domain_of_file(path: Path) -> AnyDomain:
     if not path.is_file():
         raise InputError(f"{path}: no such file")
-    for name in domain_names():
-        if domain(name).reads(path):
-            return domain(name)
+    for candidate in map(domain, domain_names()):
+        if isinstance(candidate, ClaimsFiles) and candidate.reads(path):
+            return candidate
     raise InputError(f"{path}: none of the domains ({', '.join(domain_names())}) reads this kind of file")
 
 
@@ -64,7 +78,7 @@ def studies(patterns: Iterable[str], data_dir: Path | None = None) -> list[Study
         file, toml, name = pattern.partition(".toml")
         candidates = _from_file(Path(file + toml), data_dir) if toml else _registered(pattern)
         wanted = (name.removeprefix(":") or "*") if toml else pattern
-        matches = [study for study in candidates if fnmatchcase(study.name, wanted)]
+        matches = [study for study in candidates if matches_name(study.name, wanted)]
         if not matches:
             near = hint(wanted, [study.name for study in candidates])
             raise InputError(f"no study matches {pattern!r}{near}; `fitgate list` shows all")
@@ -72,6 +86,11 @@ def studies(patterns: Iterable[str], data_dir: Path | None = None) -> list[Study
             if found.setdefault(study.name, study).source != study.source:
                 raise InputError(f"two different studies are named {study.name}; rename {file + toml}")
     return list(found.values())
+
+
+def matches_name(name: str, pattern: str) -> bool:
+    """A name may hold brackets, which as a glob it would not match."""
+    return name == pattern or fnmatchcase(name, pattern)
 
 
 def hint(name: str, known: Iterable[str]) -> str:
@@ -87,5 +106,5 @@ def _registered(pattern: str) -> list[Study]:
 
 def _from_file(path: Path, data_dir: Path | None) -> list[Study]:
     where = () if data_dir is None else (str(data_dir),)
-    loaded = domain_of_file(path).load_studies(path, data_dir)
+    loaded = able(domain_of_file(path).name, MakesTwins).load_studies(path, data_dir)
     return [replace(study, source=(f"{path}:{study.name}", *where)) for study in loaded]

@@ -1,7 +1,7 @@
 """Per-case scores of one fitter on one study, and their summaries."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,24 +9,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .document import plus_minus
+from .errors import Status
 from .study import Case
 
 BOOTSTRAP = 1000
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What became of one case. `status` is `ok` or the kind of failure, which `message` explains."""
+class Cost:
+    """What one fit took. The `first` fit of a process also pays for its imports and compiling."""
 
-    status: str
-    cpu_s: float
+    cpu_s: float = 0.0
+    wall_s: float = 0.0
+    memory_gb: float = 0.0
+    first: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one case: its scores, or the kind of failure, which `message` explains."""
+
+    status: Status
+    cost: Cost
     fingerprint: float
     scores: Mapping[str, float] = field(default_factory=dict)
     message: str = ""
 
     @property
     def ok(self) -> bool:
-        return self.status == "ok"
+        return self.status is Status.OK
+
+    @property
+    def cpu_s(self) -> float:
+        return self.cost.cpu_s
 
 
 @dataclass(frozen=True)
@@ -57,7 +72,12 @@ class Summary:
 
 @dataclass(frozen=True)
 class Results:
-    """Outcomes of cases 0, 1, ... of a study. `overall` holds what `Domain.summarise` gave, if it ran."""
+    """Outcomes of cases 0, 1, ... of a study.
+
+    overall: what the domain's `summarise` gave, if it ran.
+    drift: for a baseline, how far each loss has risen since its best accept, as the logarithm of a factor.
+    origin: a sentence on whose fits these are, where they may not be this run's.
+    """
 
     study: str
     fitter: str
@@ -66,6 +86,8 @@ class Results:
     oracle: bool = False
     provenance: Mapping[str, str] = field(default_factory=dict)
     overall: Mapping[str, float] = field(default_factory=dict)
+    drift: Mapping[str, float] = field(default_factory=dict)
+    origin: str = ""
 
     @property
     def domain(self) -> str:
@@ -87,6 +109,9 @@ class Results:
     def cpu_s_per_case(self) -> float:
         """The median, so that compiling does not count."""
         return float(np.median([outcome.cpu_s for outcome in self.outcomes]))
+
+    def first(self, cases: int) -> "Results":
+        return replace(self, outcomes=self.outcomes[:cases])
 
     def values(self, metric: str) -> NDArray[np.float64]:
         """One value a case: NaN where it failed or the metric does not apply."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from benchmark_suite.core.domain import Domain, FitAll
 
 from .data import BarrierEstimate, BarrierTruth, FusionData
-from .metrics import METRICS, score
+from .metrics import METRICS, score, traits
 from .synthetic.curves import FusionCase
 from .synthetic.studies import STUDIES
 
@@ -32,6 +32,19 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
 
     def score(self, case: FusionCase, estimate: BarrierEstimate) -> Mapping[str, float]:
         return score(case.data, case.truth, estimate)
+
+    def traits(self, case: FusionCase) -> Mapping[str, float]:
+        return traits(case.data, case.truth)
+
+    def compact(self, estimate: BarrierEstimate) -> bytes:
+        from .inference.compact import compact
+
+        return compact(estimate)
+
+    def expand(self, compacted: bytes) -> BarrierEstimate:
+        from .inference.compact import expand
+
+        return expand(compacted)
 
     def plot_case(self, case: FusionCase, estimate: BarrierEstimate) -> Figure:
         from .report.figures import plot_fits

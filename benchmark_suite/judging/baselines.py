@@ -1,6 +1,8 @@
 """Where baselines are found, and whether one fits a run."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,60 +10,90 @@ from pathlib import Path
 from benchmark_suite.core import registry
 from benchmark_suite.core.codec import FINGERPRINT_TOLERANCE
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.core.fitter import Fitter
 from benchmark_suite.core.results import Results
-from benchmark_suite.running.provenance import git
+from benchmark_suite.files.places import BASELINES, Places
 from benchmark_suite.store import scorefile
-
-DEFAULT_FOLDER = Path("baselines")
+from benchmark_suite.store.provenance import git
 
 
 class NoBaseline(InputError):
-    pass
+    """`candidates` are the names of other fitters with a baseline there, one of which may have been renamed."""
+
+    def __init__(self, message: str, candidates: list[str]) -> None:
+        super().__init__(message)
+        self.candidates = candidates
 
 
 @dataclass(frozen=True)
 class Baselines:
     """A folder of baselines, as it is now or at a git `ref`.
 
-    With `shipped`, a registered fitter without a baseline there gets the one in its own package.
+    shipped: a registered fitter without a baseline there gets the one in its own package.
+    was: the name under which to look for a fitter that has none under its own.
+    succeeds: tells whether a name has given way to the present fitter's, so that a rename needs no `was`.
     """
 
-    folder: Path = DEFAULT_FOLDER
+    places: Places
+    folder: Path
     ref: str | None = None
     shipped: bool = False
+    was: str | None = None
+    succeeds: Callable[[str], bool] = lambda name: False
 
-    def load(self, results: Results) -> Results:
-        """The baseline of these results' study, fitter and seed."""
-        name = scorefile.relative_path(results.study, results.fitter, results.seed)
-        path = self.folder / name
-        if self.ref is not None:
-            place = f"{self.ref}:./{os.path.relpath(path)}"
-            baseline = scorefile.loads(git("show", "--end-of-options", place), place)
-        else:
-            places = [path, *self._shipped(results.fitter, name)]
-            if (found := next((place for place in places if place.exists()), None)) is None:
-                raise NoBaseline(f"there is no baseline {path}")
-            baseline = scorefile.load(found)
-        if (baseline.study, baseline.fitter, baseline.seed) != (results.study, results.fitter, results.seed):
-            raise InputError(f"{path} is for {baseline.fitter} on {baseline.study} with seed {baseline.seed}")
-        return baseline
+    def path(self, study: str, fitter: str, seed: int) -> Path:
+        return self.folder / scorefile.relative_path(study, fitter, seed)
+
+    def load(self, study: str, fitter: str, seed: int) -> Results:
+        """The baseline of a fitter. It bears another name if the fitter has been renamed."""
+        path = self.path(study, fitter, seed)
+        siblings = self._files(path.parent)
+        for name in filter(None, [fitter, self.was]):
+            own = self.path(study, name, seed)
+            for place in [own] if own in siblings else self._shipped(name, own.relative_to(self.folder)):
+                baseline = self._read(place)
+                if (baseline.study, baseline.fitter, baseline.seed) != (study, name, seed):
+                    whose = f"{baseline.fitter} on {baseline.study} with seed {baseline.seed}"
+                    raise InputError(f"{self.places.shown(place)} is for {whose}")
+                return baseline
+        others = []
+        for file in siblings:
+            with suppress(InputError):
+                others.append(self._read(file))
+        others = [other for other in others if other.seed == seed and "fitter_code" in other.provenance]
+        former = [other for other in others if self.succeeds(other.fitter)]
+        if len(former) == 1:
+            return former[0]
+        where = self.places.shown(path) + (f" at {self.ref}" if self.ref else "")
+        names = [other.fitter for other in former or others if other.fitter not in registry.fitters()]
+        raise NoBaseline(f"there is no baseline {where}", names)
+
+    def _files(self, folder: Path) -> list[Path]:
+        if self.ref is None:
+            return sorted(folder.glob("*.csv"))
+        home = self.places.home
+        listing = git(
+            "ls-tree", "-z", "--name-only", self.ref, "--", f"{os.path.relpath(folder, home)}/", folder=home
+        )
+        return [folder / Path(name).name for name in listing.split("\0") if name.endswith(".csv")]
+
+    def _read(self, path: Path) -> Results:
+        if self.ref is None:
+            return scorefile.load(path)
+        place = f"{self.ref}:./{os.path.relpath(path, self.places.home)}"
+        return scorefile.loads(git("show", "--end-of-options", place, folder=self.places.home), place)
 
     def _shipped(self, fitter: str, name: Path) -> list[Path]:
-        if not self.shipped or fitter not in registry.fitters():
+        if not self.shipped or self.ref or fitter not in registry.fitters():
             return []
-        spec = find_spec(Fitter.of(fitter).target.partition(":")[0].partition(".")[0])
-        return [
-            Path(folder, DEFAULT_FOLDER, name) for folder in (spec and spec.submodule_search_locations) or ()
-        ]
+        spec = find_spec(
+            registry.fitters()[fitter].get(name.parts[0], fitter).partition(":")[0].partition(".")[0]
+        )
+        paths = [Path(folder, BASELINES, name) for folder in (spec and spec.submodule_search_locations) or ()]
+        return [path for path in paths if path.exists()]
 
 
 def check_same_cases(baseline: Results, results: Results) -> None:
     """Scores of different cases say nothing about the fitter."""
-    if len(baseline.outcomes) < len(results.outcomes):
-        raise InputError(
-            f"the baseline has only {len(baseline.outcomes)} of the {len(results.outcomes)} cases"
-        )
     versions = [scores.provenance.get("generator_version") for scores in (baseline, results)]
     if versions[0] != versions[1]:
         raise InputError(
@@ -69,4 +101,15 @@ def check_same_cases(baseline: Results, results: Results) -> None:
         )
     for index, (old, new) in enumerate(zip(baseline.outcomes, results.outcomes, strict=False)):
         if abs(old.fingerprint - new.fingerprint) > FINGERPRINT_TOLERANCE:
-            raise InputError(f"the generator changed, not the fitter: case {index} is not the baseline's")
+            raise InputError(
+                f"the generator changed, not the fitter: case {index} is not the baseline's. The twin of a"
+                " file changes with that file, and where an earlier fitgate misread it"
+            )
+
+
+def check_same_knowledge(old: Results, new: Results) -> None:
+    if new.oracle and not old.oracle:
+        raise InputError(
+            f"refused: {new.fitter} is an oracle, which is told the truth, and the old scores are not an"
+            " oracle's. Remove `oracle=True`, or give the oracle a name and a baseline of its own"
+        )

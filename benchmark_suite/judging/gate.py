@@ -1,166 +1,178 @@
-"""From results to a verdict that tells the user what to do next."""
+"""From two fitters' scores, or one's and its baseline, to a verdict that tells the user what to do next."""
 
-import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Results
-from benchmark_suite.core.study import Study
-from benchmark_suite.running.runner import Job, Run, Runner
-from benchmark_suite.store import scorefile
+from benchmark_suite.core.study import MAX_CASES, Cases
+from benchmark_suite.running.job import Job, Reuse
+from benchmark_suite.running.runner import Runner
 
-from .baselines import Baselines, NoBaseline, check_same_cases
-from .verdict import (
-    Finding,
-    Refit,
-    Rules,
-    Verdict,
-    compare,
-    error_change,
-    format_ratio,
-    new_failures,
-    thresholds,
-)
+from . import advice
+from .advice import Command
+from .baselines import Baselines, NoBaseline, check_same_cases, check_same_knowledge
+from .checks import LOOKS, SHIFT_MARGIN, Rules, compare, new_failures, thresholds
+from .damage import Refit
+from .paired import format_change, format_harm, loss_change
+from .pattern import pattern
+from .verdict import Check, Finding, Judgement, State, Step, Verdict
+
+BUDGET = 4  # an unsure gate may fit this many times its cases
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """A gate's verdict and its results, if it got any. `accept` asks for them to become the baseline."""
+class Contender:
+    """One side of a comparison: the `results` of its first so many cases, of which it has at `most`."""
 
-    verdict: Verdict
-    results: Results | None = None
-    accept: bool = False
+    name: str
+    results: Callable[[int], Results]
+    most: int = MAX_CASES
+    refit: Refit | None = None
+
+    @classmethod
+    def stored(cls, results: Results) -> "Contender":
+        return cls(results.fitter, results.first, len(results.outcomes))
+
+    @classmethod
+    def fitting(
+        cls, runner: Runner, job: Job, results: Callable[[Job], Results] | None = None
+    ) -> "Contender":
+        """`results` may share the fits among workers."""
+        finish, name = results or runner.results, str(job.fitter)
+        if runner.run.reuse is Reuse.READ_ONLY:
+            return cls(name, lambda size: finish(job.resized(size)), len(job.cases))
+        return cls(
+            name,
+            lambda size: finish(job.resized(size)),
+            refit=lambda index, attempt: runner.outcome(replace(job, reseed=job.reseed + attempt), index),
+        )
 
 
 @dataclass(frozen=True)
 class Judge:
-    """`accept_command` is how this run's user would create a baseline.
+    """Judges fitters on `cases`. `command` runs this gate again, and the rest are as in `Rules`.
 
-    `usual_cases` is the size of an ordinary run: from there limits hold strictly, and no baseline is cut below it.
+    budget: a gate that is unsure fits up to this many times the cases.
+    strict: one that stays unsure fails.
     """
 
-    baselines: Baselines = field(default_factory=Baselines)
+    cases: Cases
+    command: Command
     failure_budget: int = 0
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    accept_command: str = "pytest --gate-accept"
     usual_cases: int = 1
+    cost_factor: float | None = None
+    budget: int = BUDGET
+    strict: bool = False
 
-    def gate(self, study: Study, results: Results, refit: Refit | None = None) -> Judgement:
-        """Results against their baseline."""
-        try:
-            baseline = self.baselines.load(results)
-            check_same_cases(baseline, results)
-        except InputError as error:
-            findings = [Finding("fail", str(error)), new_failures(results, (), self.failure_budget)]
-            advice = [f"To create the baseline: {self.accept_command}"]
-            return Judgement(Verdict(results.study, results.fitter, findings, advice=advice), results)
-        verdict = self.head_to_head(study, baseline, results, refit).verdict
-        if verdict.state == "fail":
-            verdict = replace(verdict, advice=[f"If the change is meant: {self.accept_command}"])
-        return Judgement(verdict, results)
-
-    def head_to_head(self, study: Study, old: Results, new: Results, refit: Refit | None = None) -> Judgement:
-        rules = self._rules(study)
-        findings = [*compare(old, new, rules, refit), *thresholds(new, rules)]
-        if not any(before.ok and after.ok for before, after in zip(old.outcomes, new.outcomes, strict=False)):
-            findings.append(Finding("fail", "no case was fitted in both runs, so nothing could be compared"))
-        change = format_ratio(error_change(old, new, rules.metrics[0]))
-        return Judgement(Verdict(new.study, new.fitter, findings, change), new)
-
-    def accept(self, study: Study, results: Results) -> Judgement:
-        """Decide whether results may become the baseline, and say what that moves. Nothing is written."""
-        rules, size = self._rules(study), len(results.outcomes)
-        partial = f"not accepted from a partial run: {size} cases, where the gate needs {self.usual_cases}"
-
-        def decision(state: str, *texts: str, change: str = "") -> Judgement:
-            findings = [Finding(state, text) for text in texts]
-            return Judgement(
-                Verdict(results.study, results.fitter, findings, change), results, state == "accepted"
-            )
-
-        objections = [new_failures(results, (), self.failure_budget), *thresholds(results, rules)]
-        if refused := [finding for finding in objections if finding.state == "fail"]:
-            return Judgement(
-                Verdict(results.study, results.fitter, refused, advice=["Not accepted."]), results
-            )
-        try:
-            old = self.baselines.load(results)
-        except NoBaseline:
-            return decision("accepted", f"a new baseline of {size} cases")
-        except InputError as error:
-            if size < self.usual_cases:
-                return decision("fail", str(error), f"{partial}; or delete the file")
-            return decision("accepted", f"a new baseline of {size} cases, in place of this: {error}")
-        try:
-            check_same_cases(old, replace(results, outcomes=results.outcomes[: len(old.outcomes)]))
-        except InputError as error:
-            moved, change = [str(error)], ""
-        else:
-            common = min(size, len(old.outcomes))
-            moved = _moved(
-                replace(old, outcomes=old.outcomes[:common]),
-                replace(results, outcomes=results.outcomes[:common]),
-            )
-            change = format_ratio(error_change(old, results, rules.metrics[0]))
-        if not moved and size <= len(old.outcomes):
-            return decision("pass", "nothing moved", change=change)
-        if size < min(len(old.outcomes), self.usual_cases):
-            return decision("fail", partial)
-        resized = [f"{size} cases, where it had {len(old.outcomes)}"] if size != len(old.outcomes) else []
-        return decision("accepted", *moved, *resized, change=change)
-
-    def _rules(self, study: Study) -> Rules:
-        family = len(registry.domain(study.domain).studies)
+    @property
+    def rules(self) -> Rules:
+        domain = self.cases.study.domain
+        family = len(registry.domain(domain).studies)
         return Rules(
-            registry.metrics(study.domain), family, self.failure_budget, self.limits, self.usual_cases
+            registry.metrics(domain),
+            family,
+            self.failure_budget,
+            self.limits,
+            self.usual_cases,
+            self.cost_factor,
         )
 
+    def gate(self, baselines: Baselines, new: Contender) -> Judgement:
+        """A fitter against its baseline."""
+        results = new.results(len(self.cases))
+        try:
+            baseline = baselines.load(results.study, results.fitter, results.seed)
+            if len(baseline.outcomes) < len(self.cases):
+                raise InputError(
+                    f"the baseline has only {len(baseline.outcomes)} of the {len(self.cases)} cases"
+                )
+            check_same_cases(baseline, results)
+        except InputError as error:
+            judgement = self.alone(results).adding([Finding(State.FAIL, Check.BASELINE, str(error))])
+            for name in error.candidates if isinstance(error, NoBaseline) else ():
+                judgement = judgement.adding(
+                    advice=[Step(f"If it is {name} renamed", self.command(was=name))]
+                )
+        else:
+            judgement = self._compare(Contender.stored(baseline), new, results)
+            renamed = f"compared with the baseline of {baseline.fitter}, taken for its former name"
+            judgement = judgement.adding(
+                notes=[renamed * (baseline.fitter != new.name), drift_note(baseline)]
+            )
+        steps = list(advice.baseline_steps(judgement.verdict, self.command, baselines.ref))
+        return self._concluded(judgement.adding(advice=steps))
 
-def refitter(runner: Runner, job: Job) -> Refit | None:
-    """Fits a case again with other random numbers."""
-    if runner.run.read_only:
-        return None
-    return lambda index, attempt: runner.fit(replace(job, reseed=job.reseed + attempt), index)[0][0].outcome
+    def head_to_head(self, old: Contender, new: Contender) -> Judgement:
+        return self._concluded(self._compare(old, new, new.results(len(self.cases))))
+
+    def alone(self, results: Results) -> Judgement:
+        """The checks that need no other scores."""
+        findings = [*new_failures(results, (), self.failure_budget), *thresholds(results, self.rules)]
+        return Judgement(Verdict(results.study, results.fitter, findings), results).adding(
+            notes=[results.origin]
+        )
+
+    def _compare(self, old: Contender, new: Contender, results: Results) -> Judgement:
+        rules, asked = self.rules, len(self.cases)
+        reach = min(self.budget * asked, old.most, new.most)
+        for size in _looks(asked, reach):
+            results = results if size == asked else new.results(size)
+            baseline = old.results(size)
+            try:
+                check_same_knowledge(baseline, results)
+                check_same_cases(baseline, results)
+            except InputError as error:
+                return replace(Judgement.none(results.study, results.fitter, str(error)), results=results)
+            change = format_change(loss_change(baseline, results, rules.metrics[0]), rules.metrics[0])
+            verdict = Verdict(
+                results.study, results.fitter, compare(baseline, results, rules, new.refit), change
+            )
+            if not _is_unsure(verdict):
+                break
+        notes = [results.origin, f"unsure after {asked} cases, so it fitted {size}" * (size > asked)]
+        judgement = Judgement(verdict, results, baseline).adding(notes=notes)
+        if not _is_unsure(verdict):
+            return judgement
+        if reach < min(old.most, new.most):
+            return judgement.adding(advice=[Step("To fit more cases", self.command(budget=4 * self.budget))])
+        return judgement.adding(notes=[f"it can go no further, since only {reach} cases are stored"])
+
+    def _concluded(self, judgement: Judgement) -> Judgement:
+        verdict, results = judgement.verdict, judgement.results
+        if self.strict and verdict.state is State.INCONCLUSIVE:
+            doubts = [replace(f, state=State.FAIL) for f in verdict.remarks if f.state is State.INCONCLUSIVE]
+            return judgement.adding(doubts, notes=["it stays inconclusive, which fails a strict gate"])
+        worst = next((finding.worst for finding in verdict.remarks if finding.worst), None)
+        if verdict.state is State.FAIL and results and worst:
+            judgement = judgement.adding(
+                notes=[pattern(replace(self.cases, size=len(results.outcomes)), worst)]
+            )
+        return judgement.adding(advice=list(advice.option_steps(verdict, self.command)))
 
 
-def with_show_command(judgement: Judgement, runner: Runner, job: Job) -> Judgement:
-    """Add the command that plots the worst case of a failed gate."""
-    verdict, study = judgement.verdict, job.cases.study
-    blamed = [finding.worst[0] for finding in verdict.findings if finding.state == "fail" and finding.worst]
-    if not blamed:
-        return judgement
-    words = ["fitgate", "show", study.selector, "--fitter", str(job.fitter), "--case", blamed[0]]
-    words += option_words(
-        {
-            "--seed": job.cases.seed,
-            "--reseed": job.reseed,
-            "--data-dir": study.source[1:] and study.source[1],
-            "--store": runner.run.store.resolve() != Run.store.resolve() and runner.run.store,
-        }
-    )
-    advice = [f"To see the worst case: {shlex.join(map(str, words))}", *verdict.advice]
-    return replace(judgement, verdict=replace(verdict, advice=advice))
-
-
-def option_words(options: Mapping[str, object]) -> list[str]:
-    """Command-line words for those options that have a value."""
-    return [word for name, value in options.items() if value for word in (name, str(value))]
-
-
-def _moved(old: Results, new: Results) -> list[str]:
-    """What differs, to the digits that a baseline keeps."""
-    new = scorefile.loads(scorefile.dumps(new), new.study)
-    changed = sum(
-        (a.status, a.scores) != (b.status, b.scores) for a, b in zip(old.outcomes, new.outcomes, strict=True)
-    )
-    if not changed:
-        return []
-    gated = [metric.name for metric in registry.metrics(new.domain) if metric.gated]
-    means = [
-        f"{name} {old.summary(name).mean:.4g} → {new.summary(name).mean:.4g}"
-        for name in gated
-        if name in new.metrics
+def drift_note(baseline: Results) -> str:
+    """Small losses, each accepted, add up."""
+    drifted = [
+        f"{metric.name} {format_harm(drift, metric)}"
+        for metric in registry.metrics(baseline.domain)
+        if (drift := baseline.drift.get(metric.name, 0)) > SHIFT_MARGIN / 5
     ]
-    return [f"{changed} of {len(old.outcomes)} cases moved; means: {', '.join(means)}"]
+    return f"drift of the baseline since its best: {', '.join(drifted)}" if drifted else ""
+
+
+def _looks(asked: int, reach: int) -> Iterator[int]:
+    """The numbers of cases after which a gate judges."""
+    return iter(dict.fromkeys(np.geomspace(asked, max(asked, reach), LOOKS).round().astype(int).tolist()))
+
+
+def _is_unsure(verdict: Verdict) -> bool:
+    """Whether more cases could settle it."""
+    statistical = {Check.SCORES, Check.DAMAGE, Check.LIMITS}
+    return verdict.state is State.INCONCLUSIVE and any(
+        finding.state is State.INCONCLUSIVE and finding.check in statistical for finding in verdict.findings
+    )

@@ -1,13 +1,43 @@
 """Statistics of two sets of scores on the same cases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.metric import ROUNDING, Metric
+from benchmark_suite.core.results import Results
 
 POWER = 0.95
+LARGEST_RATIO = 1e6  # beyond it, the end of an interval says only that there is none
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A metric's values in the `cases` that two runs both scored."""
+
+    metric: Metric
+    cases: NDArray[np.intp]
+    old: Floats
+    new: Floats
+
+    @classmethod
+    def of(cls, old: Results, new: Results, metric: Metric) -> "Pairs":
+        common = min(len(old.outcomes), len(new.outcomes))
+        before, after = old.values(metric.name)[:common], new.values(metric.name)[:common]
+        (cases,) = np.nonzero(np.isfinite(before + after))
+        return cls(metric, cases, before[cases], after[cases])
+
+    @property
+    def harm(self) -> Floats:
+        return self.metric.harm(self.old, self.new)
+
+    def named(self, cases: Sequence[int]) -> str:
+        """`case 7 (0.3 → 4.1), …`"""
+        places = np.searchsorted(self.cases, cases)
+        return ", ".join(f"case {self.cases[i]} ({self.old[i]:.3g} → {self.new[i]:.3g})" for i in places)
 
 
 @dataclass(frozen=True)
@@ -46,7 +76,7 @@ class Change:
         return self.reach(alpha / 2) + self.reach(1 - POWER)
 
 
-def mean_change(differences: Array) -> Change:
+def mean_change(differences: Floats) -> Change:
     n, moved = len(differences), differences[differences != 0]
     if not len(moved):
         return Change(0.0, 0.0, n)
@@ -58,22 +88,36 @@ def mean_change(differences: Array) -> Change:
     )
 
 
-def log_ratios(old: Array, new: Array, floor: float) -> Array:
-    return _without_rounding(np.log((new + floor) / (old + floor)))
-
-
-def coverage_change(old: Array, new: Array, nominal: float) -> Change:
+def coverage_change(old: Floats, new: Floats, nominal: float) -> Change:
     """How much further from nominal the mean coverage lies.
 
     Each case contributes its distance on the side where its run's mean lies, so whole cases are the unit
     of the test, and coverage that crosses from too high to too low is judged fairly.
     """
     old_side, new_side = (1 if values.mean() > nominal else -1 for values in (old, new))
-    change = mean_change(_without_rounding(new_side * (new - nominal) - old_side * (old - nominal)))
+    further = new_side * (new - nominal) - old_side * (old - nominal)
+    change = mean_change(np.where(np.abs(further) < ROUNDING, 0.0, further))
     # A skewed share, such as one bounded by 1, can rank on the other side of nominal from its mean.
     return change if old_side == new_side else Change(change.effect, change.error, change.cases)
 
 
-def _without_rounding(differences: Array) -> Array:
-    """Baselines hold six digits."""
-    return np.where(np.abs(differences) < 1e-5, 0.0, differences)
+def loss_change(old: Results, new: Results, metric: Metric) -> Change | None:
+    """The mean harm to a loss, over the cases that both runs scored. None if there are none."""
+    pairs = Pairs.of(old, new, metric)
+    return mean_change(pairs.harm) if metric.is_loss and len(pairs.cases) else None
+
+
+def format_harm(harm: float, metric: Metric) -> str:
+    return f"{harm:+.3g} nats" if metric.log_score else f"×{np.exp(min(harm, 700)):.3g}"
+
+
+def format_change(change: Change | None, metric: Metric) -> str:
+    """`×1.2 [1.1, 1.3]`, with the 95% interval where it says anything."""
+    if change is None:
+        return ""
+    text, (low, high) = format_harm(change.effect, metric), change.interval
+    if not change.error or high - low > np.log(LARGEST_RATIO):
+        return text
+    return text + (
+        f" [{low:+.3g}, {high:+.3g}]" if metric.log_score else f" [{np.exp(low):.3g}, {np.exp(high):.3g}]"
+    )

@@ -7,32 +7,49 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchmark_suite.core import registry
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Results, Summary
+from benchmark_suite.files.output import write_files
 from benchmark_suite.files.text import read_text
-from benchmark_suite.running.parallel import Spread, finish
-from benchmark_suite.running.runner import Job, Runner
+from benchmark_suite.running.job import Job
+from benchmark_suite.running.queue import WorkQueue
+from benchmark_suite.running.selection import finish
 from benchmark_suite.store import scorefile
-from benchmark_suite.store.records import write_atomically
-
-from .paired import Array
 
 FORMAT = 1
 SUFFIX = ".tuning.json"
+MARK = b'{"format":1,"study":'
 MAX_SETTINGS = 10_000
 
 Setting = Mapping[str, Any]
 Grid = Mapping[str, Sequence[Any]]
 
 
+class Guides(NamedTuple):
+    """What a domain's attributes of these names add to the figures of a sweep, if it has them."""
+
+    reference_fitters: Sequence[str] = ()  # drawn as lines
+    tuning_metrics: Sequence[str] = ()  # further panels
+    complexity_metric: str | None = None  # a model's size
+
+    @classmethod
+    def of(cls, domain: str) -> "Guides":
+        found = registry.domain(domain)
+        return cls(**{name: getattr(found, name) for name in cls._fields if hasattr(found, name)})
+
+
 @dataclass(frozen=True)
 class Curve:
-    """A fitter on one study: for each setting, its failures and a summary of each metric."""
+    """A fitter on one study: for each setting, its failures and a summary of each metric.
+
+    `origin` is as in `Results`, and is not saved.
+    """
 
     study: str
     fitter: str
@@ -41,17 +58,20 @@ class Curve:
     settings: Sequence[Setting]
     failed: Sequence[int]
     summaries: Sequence[Mapping[str, Summary]]
+    origin: str = ""
 
     @classmethod
     def of(cls, fitter: str, settings: Sequence[Setting], runs: Sequence[Results]) -> "Curve":
         summaries = [{name: results.summary(name) for name in results.metrics} for results in runs]
         first, failed = runs[0], [len(results.failed) for results in runs]
-        return cls(first.study, fitter, first.seed, len(first.outcomes), settings, failed, summaries)
+        return cls(
+            first.study, fitter, first.seed, len(first.outcomes), settings, failed, summaries, first.origin
+        )
 
-    def values(self, metric: str, statistic: str = "mean") -> Array:
+    def values(self, metric: str, statistic: str = "mean") -> Floats:
         return np.array([getattr(row.get(metric), statistic, np.nan) for row in self.summaries], dtype=float)
 
-    def objective(self, metric: str) -> Array:
+    def objective(self, metric: str) -> Floats:
         """The mean error. A setting under which cases fail is out: its mean would leave them out."""
         means = np.where(np.array(self.failed) > 0, np.inf, np.nan_to_num(self.values(metric), nan=np.inf))
         if np.isinf(means).all():
@@ -67,12 +87,13 @@ class Curve:
         return np.flatnonzero(means <= means[best] + np.nan_to_num(self.values(metric, "sem")[best])).tolist()
 
     def save(self, folder: Path) -> None:
-        text = json.dumps({"format": FORMAT, **asdict(self)}, separators=(",", ":"))
+        fields = {name: value for name, value in asdict(self).items() if name != "origin"}
+        text = json.dumps({"format": FORMAT, **fields}, separators=(",", ":"))
         rounded = json.loads(text, parse_float=lambda number: float(f"{float(number):.6g}"))
         text = json.dumps(rounded | {"settings": self.settings}, separators=(",", ":")).replace(
             "}},{", "}},\n{"
         )
-        write_atomically(self.path(folder, self.study, self.fitter, self.seed), f"{text}\n".encode())
+        write_files({self.path(folder, self.study, self.fitter, self.seed): f"{text}\n".encode()}, MARK)
 
     @staticmethod
     def path(folder: Path, study: str, fitter: str, seed: int) -> Path:
@@ -171,16 +192,14 @@ def objective(
     return metric or errors[0]
 
 
-def sweep(runner: Runner, job: Job, grid: Grid, spread: Spread) -> Curve:
+def sweep(queue: WorkQueue, job: Job, grid: Grid) -> Curve:
     """Values of the fitter's path hyperparameter share one fit."""
-    path = runner.describe(job.fitter).declaration.path
+    path = queue.runner.fitting.describe(job.fitter).declaration.path
     others = {name: values for name, values in grid.items() if name != path}
     along = tuple(grid.get(path or "", ()))
-    finish(
-        runner, [replace(job, fitter=job.fitter.using(s), path=along) for s in settings_of(others)], spread
-    )
+    finish(queue, [replace(job, fitter=job.fitter.using(s), path=along) for s in settings_of(others)])
     settings = settings_of(grid)
-    runs = [runner.results(replace(job, fitter=job.fitter.using(setting))) for setting in settings]
+    runs = [queue.runner.results(replace(job, fitter=job.fitter.using(setting))) for setting in settings]
     return Curve.of(str(job.fitter), settings, runs)
 
 

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.document import Picture, Section, Table
-from benchmark_suite.core.domain import Domain, Metric
+from benchmark_suite.core.domain import PlotsCases
+from benchmark_suite.core.metric import Metric
 from benchmark_suite.core.results import Evidence, Results, Summary, mean_text, pooled
-from benchmark_suite.judging.paired import Change
-from benchmark_suite.judging.verdict import Rules, error_change, format_ratio
+from benchmark_suite.judging.checks import Rules
+from benchmark_suite.judging.paired import Change, format_change, loss_change
 
 
 class Comparison:
@@ -76,7 +77,6 @@ class Comparison:
         rows = []
         pictures: list[Picture] = []
         domain = registry.domain(self._name)
-        plots = type(domain).plot_case is not Domain.plot_case
         for one in worst.values():
             index = int(np.nan_to_num(one.values(self._error.name), nan=-1).argmax())
             error, median = self._largest_error(one), one.summary(self._error.name).median
@@ -85,7 +85,12 @@ class Comparison:
                 + f" --seed {one.seed}" * bool(one.seed)
             )
             rows.append([one.label, f"{error:.4g}", f"{median:.3g}", command])
-            if plots and not pictures and not one.oracle and (fit := self._evidence.fit(one, index)):
+            if (
+                isinstance(domain, PlotsCases)
+                and not pictures
+                and not one.oracle
+                and (fit := self._evidence.fit(one, index))
+            ):
                 caption = f"The worst case of {one.fitter}: case {index} of {one.study}."
                 pictures.append(Picture.of(f"{self._name}-worst", caption, domain.plot_case(*fit)))
         header = ["fitter", self._error.name, "the study's median", "to see it"]
@@ -110,9 +115,7 @@ class Comparison:
         alpha, rows = Rules(self._metrics, len(self._studies)).alpha, []
         for first, second in combinations(self._runs.values(), 2):
             pairs = [(self._evidence.get(one.study, second[0].fitter), one) for one in first]
-            changes = [
-                change for old, new in pairs if old and (change := error_change(old, new, self._error))
-            ]
+            changes = [change for old, new in pairs if old and (change := loss_change(old, new, self._error))]
             if changes:
                 sure = [change.effect for change in changes if change.significant(alpha)]
                 cases = sum(change.cases for change in changes)
@@ -125,7 +128,13 @@ class Comparison:
                     sum(effect > 0 for effect in sure),
                 ]
                 rows.append(
-                    [first[0].label, second[0].label, format_ratio(pooled), str(cases), *map(str, counts)]
+                    [
+                        first[0].label,
+                        second[0].label,
+                        format_change(pooled, self._error),
+                        str(cases),
+                        *map(str, counts),
+                    ]
                 )
         return Table(
             f"{self._name}-pairs",

@@ -6,15 +6,13 @@ from pathlib import Path
 from benchmark_suite.core import registry
 from benchmark_suite.core.document import Section, Table
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.running.provenance import git
 from benchmark_suite.store import scorefile
+from benchmark_suite.store.provenance import git
 
 
 def section(folder: Path) -> Section:
     try:
         log = git(
-            "-c",
-            "core.quotePath=false",
             "log",
             "--reverse",
             "--relative",

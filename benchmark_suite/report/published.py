@@ -6,11 +6,12 @@ from pydantic import Field
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.document import Picture, Section, Table
+from benchmark_suite.core.domain import WritesSections
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Evidence
 from benchmark_suite.files.config import Strict, read_toml, validate
-from benchmark_suite.judging.tuning import Choice, Curve
-from benchmark_suite.running.runner import Runner
+from benchmark_suite.judging.tuning import Choice, Curve, Guides
+from benchmark_suite.running.queue import WorkQueue
 
 from . import history, render, summaries, tuning
 from .archive import Archive
@@ -41,10 +42,11 @@ class Editorial(Strict):
     credits: list[str] = Field(default_factory=list)
 
 
-def publish(folder: Path, baselines: Path, runner: Runner) -> None:
+def publish(folder: Path, baselines: Path, queue: WorkQueue) -> None:
+    out = render.report_folder(folder, "published report")
     source = folder / "report.toml"
     editorial = validate(Editorial, read_toml(source) if source.exists() else {}, source)
-    archive = Archive(folder / "scores", runner)
+    archive = Archive(folder / "scores", queue)
     results, curves = archive.results(), archive.curves()
 
     lead: list[str | Table | Picture] = list(editorial.introduction)
@@ -57,13 +59,13 @@ def publish(folder: Path, baselines: Path, runner: Runner) -> None:
         domain, evidence = registry.domain(name), Evidence(group, archive.fit, published=True)
         comparison = Comparison(name, evidence)
         lead.append(comparison.overview())
-        references = [one for one in group if one.fitter in domain.reference_fitters]
+        references = [one for one in group if one.fitter in Guides.of(name).reference_fitters]
         choices = _choices(
             [c for c in curves if c.study.startswith(f"{name}/")], domain.metrics[0].name, editorial
         )
         chapters[name.capitalize()] = [
             *comparison.sections(),
-            *domain.report(evidence),
+            *(domain.report(evidence) if isinstance(domain, WritesSections) else ()),
             *(tuning.section(choice, references) for choice in choices),
             comparison.worst_cases(),
         ]
@@ -75,7 +77,7 @@ def publish(folder: Path, baselines: Path, runner: Runner) -> None:
     chapters["History of the baselines"] = [history.section(baselines)]
     chapters["Provenance"] = [Section("", [summaries.provenance(results), *editorial.credits])]
     data = {"results": [{**summaries.as_json(one), "overall": one.overall} for one in results]}
-    render.write(render.Report(editorial.title, lead, chapters, data, published=True), folder)
+    render.write(render.Report(editorial.title, lead, chapters, data, published=True), out)
 
 
 def _choices(curves: list[Curve], metric: str, editorial: Editorial) -> list[Choice]:

@@ -6,19 +6,21 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from benchmark_suite.core.document import Picture, Section, Table
-from benchmark_suite.core.errors import InputError
-from benchmark_suite.store.records import write_atomically
+from benchmark_suite.files.output import OutputFolder
 
 from . import markup
 
 FORMAT = 1
 FOLDED_ROWS = 30
+INDEX = "report.json"
+NAMES = (INDEX, "README.md", "index.html", "figures/*.png", "tables/*.csv", "tables/*.tex")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,17 @@ class Report:
         return [*self.lead, *(block for section in sections for block in section.blocks)]
 
 
-def write(report: Report, out: Path) -> None:
+def report_folder(path: Path, kind: str) -> OutputFolder:
+    """A report of format 1 lists its files in its JSON, whether or not a manifest does."""
+    listed = []
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        index = json.loads((path / INDEX).read_bytes())
+        if index["format"] == 1 and {"README.md", "index.html"} <= set(index["files"]):
+            listed = [INDEX, *(name for name in index["files"] if any(fnmatch(name, glob) for glob in NAMES))]
+    return OutputFolder(path, kind, NAMES, listed=listed)
+
+
+def write(report: Report, folder: OutputFolder) -> None:
     files = {"README.md": _markdown(report).encode(), "index.html": _html(report).encode()}
     for block in report.blocks:
         if isinstance(block, Picture):
@@ -45,19 +57,8 @@ def write(report: Report, out: Path) -> None:
         elif isinstance(block, Table):
             files[_table_path(block, "csv")] = markup.spreadsheet(block).encode("utf-8-sig")
             files[_table_path(block, "tex")] = markup.latex(block).encode()
-    index = out / "report.json"
-    if not index.exists() and (foreign := next((name for name in files if (out / name).exists()), None)):
-        raise InputError(
-            f"{out / foreign} is not from a report, and would be overwritten; choose another folder"
-        )
-    # Only what an earlier report listed as its own is ever removed.
-    with suppress(OSError, ValueError, KeyError):
-        for name in set(json.loads(index.read_bytes())["files"]) - set(files):
-            if re.fullmatch(r"(figures|tables)/[\w.-]+", name):
-                (out / name).unlink(missing_ok=True)
-    listing = markup.strict_json({"format": FORMAT, **report.data, "files": sorted(files)})
-    for name, content in {index.name: listing.encode(), **files}.items():
-        write_atomically(out / name, content, durable=False)
+    index = markup.strict_json({"format": FORMAT, **report.data, "files": sorted(files)})
+    folder.write({INDEX: index.encode(), **files})
 
 
 def markdown_blocks(blocks: Sequence[str | Table | Picture], links: bool = True) -> Iterator[str]:

@@ -1,15 +1,15 @@
 """Results summed up as tables and JSON, for the terminal and for every report."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.document import Table, plus_minus
 from benchmark_suite.core.results import Results, mean_text
-from benchmark_suite.judging.gate import Judgement
-from benchmark_suite.judging.verdict import new_failures
+from benchmark_suite.judging.checks import new_failures
+from benchmark_suite.judging.verdict import Judgement
 
 
 def by_domain(results: Iterable[Results]) -> dict[str, list[Results]]:
@@ -88,8 +88,11 @@ def verdicts(judgements: Sequence[Judgement]) -> Table:
     )
 
 
-def failures(results: Sequence[Results]) -> list[str]:
-    return [f"{one.fitter} on {one.study}: {new_failures(one, (), 0).text}" for one in results if one.failed]
+def remarks(results: Sequence[Results]) -> Iterator[str]:
+    """Failed cases, and whose fits were used."""
+    for one in results:
+        for text in filter(None, [one.origin, *(finding.text for finding in new_failures(one, (), 0))]):
+            yield f"{one.fitter} on {one.study}: {text}"
 
 
 def catalogue() -> list[Table]:
@@ -102,7 +105,7 @@ def catalogue() -> list[Table]:
     metrics = [
         [m.name, name, "gated" * m.gated, m.description] for name in names for m in registry.metrics(name)
     ]
-    fitters = [[name, *where] for name, where in registry.fitters().items()]
+    fitters = [[name, *where] for name, found in registry.fitters().items() for where in found.items()]
     return [
         Table("studies", "", ["study", "smoke/ci/paper", ""], studies),
         Table("metrics", "", ["metric", "domain", "", ""], metrics),

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from benchmark_suite.core import registry
 from benchmark_suite.core.document import Picture, Section, Table, plus_minus
 from benchmark_suite.core.results import Results
-from benchmark_suite.judging.tuning import Choice, Curve, Setting
+from benchmark_suite.judging.tuning import Choice, Curve, Guides, Setting
 
 REFERENCE_STYLES = ("--", ":", "-.")
 
@@ -76,7 +75,7 @@ def _pictures(choice: Choice, name: str, references: Sequence[Results]) -> Itera
     along = [i for i, setting in enumerate(choice.settings) if {**setting, name: chosen[name]} == chosen]
     if all(isinstance(choice.settings[i][name], int | float) for i in along):
         along.sort(key=lambda i: choice.settings[i][name])
-    domain, fitter = registry.domain(curves[0].study.partition("/")[0]), curves[0].fitter
+    guides, fitter = Guides.of(curves[0].study.partition("/")[0]), curves[0].fitter
     key = "Lines are reference fitters and the vertical line is the choice."
 
     def picture(label: str, caption: str, draw: Any, *arguments: Any) -> Picture:
@@ -166,10 +165,10 @@ def _pictures(choice: Choice, name: str, references: Sequence[Results]) -> Itera
     yield picture(
         "median", f"Median {choice.metric} against {name}. {key}", against_setting, choice.metric, "median"
     )
-    for metric in domain.tuning_metrics:
+    for metric in guides.tuning_metrics:
         if metric != choice.metric:
             yield picture(metric, f"Mean {metric} against {name}. {key}", against_setting, metric, "mean")
-    if size := domain.complexity_metric:
+    if size := guides.complexity_metric:
         yield picture(
             "size", f"Mean {choice.metric} against mean {size}, as {name} varies.", against_size, size
         )

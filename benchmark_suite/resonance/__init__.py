@@ -16,6 +16,7 @@ from .physics.nuclide import Ladder, Nuclide, SpinGroup
 from .physics.resolution import GaussianResolution, LithiumGlass, OrrResolution
 from .physics.setup import Setup
 from .synthetic.example import example_case
+from .synthetic.experiment import draw_ladder
 
 __all__ = [
     "PARAMETERS",
@@ -43,6 +44,7 @@ __all__ = [
     "SpinGroup",
     "covariance_at",
     "cross_sections",
+    "draw_ladder",
     "example_case",
     "fit_ladder",
     "instrument_width",

@@ -38,6 +38,9 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
     def score(self, case: ResonanceCase, estimate: ResonanceEstimate) -> Mapping[str, float]:
         return metrics.score(case, estimate)
 
+    def traits(self, case: ResonanceCase) -> Mapping[str, float]:
+        return metrics.traits(case)
+
     def summarise(self, fits: Iterable[tuple[ResonanceCase, ResonanceEstimate]]) -> Mapping[str, float]:
         return metrics.summarise(fits)
 
@@ -63,9 +66,9 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
         return read_estimate(path, numbered_groups(data))
 
     def reads(self, path: Path) -> bool:
-        from benchmark_suite.files.config import read_toml
+        from benchmark_suite.measured.description import described_domain, is_description
 
-        return path.suffix.lower() == ".toml" and read_toml(path).get("domain", self.name) == self.name
+        return is_description(path) and described_domain(path) in (None, self.name)
 
     def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:
         from .synthetic.twin import load_studies

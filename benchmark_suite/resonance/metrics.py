@@ -6,26 +6,31 @@ from typing import SupportsFloat
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.core.domain import Metric
+from benchmark_suite.core.metric import Metric
+from benchmark_suite.core.scores import Draws
 from benchmark_suite.core.study import Case
 
 from .data import ResonanceData, ResonanceEstimate
 from .inference.least_squares import LeastSquares
-from .inference.matching import match_levels
+from .level_metrics import LEVEL_METRICS, level_scores
 from .physics.doppler import cross_sections
 from .physics.nuclide import Ladder
 
 TEMPERATURE = 300.0  # K
 POINTS_PER_EV = 100
 MAX_GRID = 200_000
-SPIN_BINS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.0)  # edges of the stated probability of a level's spin
+BAND_POINTS = 1250  # of the grid, at most, enter the proper scores, which sort the samples at each
 _NORM_POINTS = 2500
 
 METRICS = (
     Metric("eps_sigma", "Mean squared error of the elastic and capture cross sections (b²)", floor=1e-2),
     Metric("eps_sigma_elastic", "Mean squared error of the elastic cross section (b²)"),
     Metric("eps_sigma_capture", "Mean squared error of the capture cross section (b²)"),
-    Metric("eps_sigma_best", "eps_sigma of the best single ladder, where the estimate has samples (b²)"),
+    Metric(
+        "eps_sigma_best", "eps_sigma of the best single ladder, and not of the samples' mean (b²)", floor=1e-2
+    ),
+    Metric("crps", "Continuous ranked probability score of the sampled cross sections (b)", floor=2e-3),
+    Metric("tail_score", "Interval score of their central 95% and 99% bands (b)", floor=2e-2),
     Metric("eps_sf", "Squared error of the strength function, summed over l"),
     Metric("eps_psf", "Squared error of the strength function, summed over spin groups", floor=1e-9),
     Metric("coverage_68", "Share of the true cross sections inside the 68% band", nominal=0.68),
@@ -36,40 +41,31 @@ METRICS = (
     Metric("levels_missed", "True levels without one"),
     Metric("levels_invented", "Fitted levels with no true level nearby"),
     Metric("spins_right", "Found levels with the right l and J"),
+    *LEVEL_METRICS,
 )
 
 
 def score(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> dict[str, float]:
-    """The METRICS that apply.
-
-    Where the estimate states spin probabilities, also `spin_count_<i>`, `spin_stated_<i>` and
-    `spin_hits_<i>` for each occupied bin i of SPIN_BINS: the number of found levels, the sum of their stated
-    probabilities, and how many are right.
-    """
+    """The METRICS that apply, and the counts of `level_scores`."""
     data, grid = case.data, metric_grid(case.data)
     truth = reactions(data, case.truth, grid)
-    best = mean = reactions(data, estimate.ladder, grid)
-    scores: dict[str, SupportsFloat] = {}
-    if estimate.samples:
-        mean, shares = _sampled(data, estimate, grid, truth)
-        scores["eps_sigma_best"] = np.mean((best - truth) ** 2)
-        if len(estimate.samples) > 1:
-            scores |= {
-                f"coverage_{level}": np.mean(np.abs(shares - 0.5) < level / 200 + 1e-9) for level in (68, 95)
-            }
+    best = reactions(data, estimate.ladder, grid)
+    samples = (reactions(data, ladder, grid) for ladder in estimate.samples)
+    mean, scores = band_scores(samples, estimate.probabilities, truth) if estimate.samples else (best, {})
     elastic, capture = np.mean((mean - truth) ** 2, axis=1)
     error = partial_strengths(data, estimate.ladder) - partial_strengths(data, case.truth)
     problem = LeastSquares(data).weighted([measurement.covariance for measurement in data.measurements])
-    scores |= {
+    errors: dict[str, SupportsFloat] = {
         "eps_sigma": (elastic + capture) / 2,
+        "eps_sigma_best": np.mean((best - truth) ** 2),
         "eps_sigma_elastic": elastic,
         "eps_sigma_capture": capture,
         "eps_sf": np.sum(np.bincount([l for l, _ in data.nuclide.spin_groups], error) ** 2),
         "eps_psf": np.sum(error**2),
         "chi2": sum(problem.chi2_by_measurement(estimate.ladder, problem.vector(estimate.nuisances))),
-        **_level_scores(data, case.truth, estimate),
+        **level_scores(data, case.truth, estimate),
     }
-    return {name: float(value) for name, value in scores.items()}
+    return {name: float(value) for name, value in {**errors, **scores}.items()}
 
 
 def summarise(fits: Iterable[tuple[Case[ResonanceData, Ladder], ResonanceEstimate]]) -> dict[str, float]:
@@ -109,17 +105,23 @@ def mean_reactions(data: ResonanceData, estimate: ResonanceEstimate, grid: Float
     return sum((weight * reactions(data, ladder, grid) for weight, ladder in pairs), np.zeros(1))
 
 
-def _sampled(
-    data: ResonanceData, estimate: ResonanceEstimate, grid: Floats, truth: Floats
-) -> tuple[Floats, Floats]:
-    """The samples' mean, and at each point the share of them that lies below the truth."""
+def band_scores(samples: Iterable[Floats], weights: Floats, truth: Floats) -> tuple[Floats, dict[str, float]]:
+    """The mean of sampled cross sections, and the scores of their spread. One sample at a time is held whole."""
     mean, below = np.zeros((2, *truth.shape))
-    for weight, ladder in zip(estimate.probabilities, estimate.samples, strict=True):
-        sample = reactions(data, ladder, grid)
+    thinned, kept = np.s_[:, :: -(-truth.shape[1] // BAND_POINTS)], []
+    for weight, sample in zip(weights, samples, strict=True):
         mean += weight * sample
         # A sample that equals the truth, as an empty ladder's can, counts half.
         below += weight * (1 + np.sign(truth - sample)) / 2
-    return mean, below
+        kept.append(sample[thinned].flatten())
+    if len(kept) == 1:
+        return mean, {}
+    draws, true = Draws(kept, weights), truth[thinned].ravel()
+    return mean, {
+        "crps": draws.crps(true).mean(),
+        "tail_score": draws.tail_score(true).mean(),
+        **{f"coverage_{level}": np.mean(np.abs(below - 0.5) < level / 200 + 1e-9) for level in (68, 95)},
+    }
 
 
 def partial_strengths(data: ResonanceData, ladder: Ladder) -> Floats:
@@ -130,23 +132,16 @@ def partial_strengths(data: ResonanceData, ladder: Ladder) -> Floats:
     return (np.arange(len(nuclide.spin_groups))[:, None] == nuclide.group_index(inside.l, inside.j)) @ terms
 
 
-def _level_scores(data: ResonanceData, truth: Ladder, estimate: ResonanceEstimate) -> dict[str, float]:
-    fitted = estimate.ladder
-    true_inside, fitted_inside = truth.inside(data.window), fitted.inside(data.window)
-    pairs = match_levels(data, truth, fitted)
-    true, found = pairs[true_inside[pairs[:, 0]]].T
-    right = (truth.l[true] == fitted.l[found]) & (truth.j[true] == fitted.j[found])
-    scores = {
-        "n_resonances": fitted_inside.sum(),
-        "levels_found": len(found),
-        "levels_missed": true_inside.sum() - len(found),
-        "levels_invented": fitted_inside.sum() - fitted_inside[pairs[:, 1]].sum(),
-        "spins_right": right.sum(),
+def traits(case: Case[ResonanceData, Ladder]) -> dict[str, float]:
+    """What may make a ladder hard."""
+    data, levels = case.data, case.truth.within(case.data.window).sorted()
+    noise = [np.median(measurement.covariance.statistical) for measurement in data.measurements]
+    return {
+        "noise (median statistical error)": float(np.mean(noise)),
+        "level density (levels in the window)": len(levels),
+        "spacing of the closest two levels (eV)": float(
+            np.diff(levels.energy).min(initial=np.ptp(data.window))
+        ),
+        "largest neutron width (eV)": float(levels.neutron_width.max(initial=0)),
+        "smallest neutron width (eV)": float(levels.neutron_width.min()) if len(levels) else 0.0,
     }
-    if estimate.uncertainty is not None and len(data.averages) > 1:
-        stated = estimate.uncertainty.spin_probability[found]
-        bins = np.digitize(stated, SPIN_BINS[1:-1])
-        for index in np.unique(bins):
-            for name, values in ("count", np.ones(len(bins))), ("stated", stated), ("hits", right):
-                scores[f"spin_{name}_{index}"] = values[bins == index].sum()
-    return scores

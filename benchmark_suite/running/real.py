@@ -1,65 +1,72 @@
 """Fitters on real measurements, where there is no truth and nothing is stored."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmark_suite.core import registry
-from benchmark_suite.core.errors import InputError
-from benchmark_suite.core.fitter import Fitter
+from benchmark_suite.core.domain import FitsFiles
+from benchmark_suite.core.errors import Failure, InputError
 from benchmark_suite.core.study import stream
 
 from . import scoring
-from .child import Failure
-from .parallel import drain, progress
-from .sandbox import Limits, Sandbox
+from .fitter import Fitter
+from .process.host import Answer, Question
+from .queue import WorkQueue, progress
+from .runner import Runner
 
 
-class RealFits(ExitStack):
-    """Fits files one after another, keeping each fitter's processes between them."""
+class _Order(NamedTuple):
+    """Data for one call of a fitter, from position `start` of all."""
 
-    def __init__(self, fitters: Sequence[Fitter], limits: Limits, cores: int, seed: int) -> None:
-        super().__init__()
-        self._fitters, self._limits, self._cores, self._seed = fitters, limits, cores, seed
-        self._sandboxes: dict[str, list[Sandbox]] = {}
+    fitter: Fitter
+    seed: int
+    start: int
+    items: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class RealFits:
+    """Fits files one after another. Without `fitters`, each gets its domain's default."""
+
+    queue: WorkQueue
+    fitters: Sequence[Fitter]
+    seed: int
 
     def fit_file(self, path: Path, out: Path, options: Mapping[str, Any]) -> Iterator[str]:
-        domain = registry.domain_of_file(path)
-        fitters = self._fitters or [Fitter.of(name) for name in filter(None, [domain.default_fitter])]
+        name = registry.domain_of_file(path).name
+        domain = registry.able(name, FitsFiles)
+        default = getattr(domain, "default_fitter", None)
+        fitters = self.fitters or ([Fitter.of(default)] if default else [])
         for fitter in fitters:
-            if fitter.domain not in (None, domain.name):
-                raise InputError(f"{path} holds {domain.name} data, but {fitter} is a {fitter.domain} fitter")
-        fit_all = {str(fitter): partial(self._fit_all, domain.name, fitter, path) for fitter in fitters}
-        yield from domain.fit_file(path, out, fit_all, {**options, "workers": self._cores})
+            if fitter.domains and name not in fitter.domains:
+                raise InputError(f"{path} holds {name} data, but {fitter} is a {fitter.domains[0]} fitter")
+        fit_all = {
+            str(fitter): partial(self._fit_all, name, fitter.in_domain(name), path) for fitter in fitters
+        }
+        yield from domain.fit_file(path, out, fit_all, {**options, "workers": self.queue.spread.cores})
 
     def _fit_all(self, domain: str, fitter: Fitter, path: Path, items: Sequence[Any]) -> list[Any]:
-        sandboxes = self._sandboxes.setdefault(fitter.target, [])
-        while len(sandboxes) < max(1, min(self._cores, len(items))):
-            sandboxes.append(self.enter_context(closing(Sandbox(fitter.target))))
-        sandboxes[0].check(fitter)
-        if sandboxes[0].description.declaration.oracle:
+        description = self.queue.runner.fitting.describe(fitter)
+        if description.declaration.oracle:
             raise InputError(f"{fitter} is an oracle: it needs the truth, which real data do not have")
-        queue, estimates = deque(enumerate(items)), {}
-
-        def work(sandbox: Sandbox) -> None:
-            while True:
-                try:
-                    index, data = queue.popleft()
-                except IndexError:
-                    return
-                fit = sandbox.fit(data, stream("real", self._seed), fitter.settings, self._limits)
-                estimates[index] = scoring.unpack(domain, fit.estimates[0])
-                advance(1)
-
+        size, estimates = description.batch_size, {}
+        orders = [_Order(fitter, self.seed, i, items[i : i + size]) for i in range(0, len(items), size)]
         with progress(str(fitter), len(items)) as advance:
-            try:
-                drain(sandboxes, work, queue)
-            except Failure as failure:
-                self._sandboxes.pop(fitter.target)
-                for sandbox in sandboxes:
-                    sandbox.close()
-                raise InputError(f"{path}: {fitter} failed ({failure.status}): {failure}") from None
+            for order, answers in self.queue.map(_fit, orders):
+                for index, answer in enumerate(answers, order.start):
+                    try:
+                        if isinstance(answer.estimates, Failure):
+                            raise answer.estimates
+                        estimates[index] = scoring.unpack(domain, answer.estimates[0])
+                    except Failure as failure:
+                        raise InputError(f"{path}: {fitter} failed ({failure.status}): {failure}") from None
+                advance(len(answers))
         return [estimates[index] for index in range(len(items))]
+
+
+def _fit(runner: Runner, order: _Order) -> list[Answer]:
+    questions = [Question(data, stream("real", order.seed)) for data in order.items]
+    return runner.fitting.sandbox(order.fitter).fit(questions, order.fitter.settings, on_path=False)

@@ -3,18 +3,19 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from benchmark_suite.core.errors import InputError
-from benchmark_suite.core.results import Outcome, Results
+from benchmark_suite.core.errors import InputError, Status
+from benchmark_suite.core.results import Cost, Outcome, Results
+from benchmark_suite.files.output import write_files
 from benchmark_suite.files.text import read_text
-
-from .records import write_atomically
 
 FORMAT = 1
 FIRST_LINE = "# fitgate scores, format "
+MARK = FIRST_LINE.encode()
 LEADING_COLUMNS = ["case", "status", "fingerprint"]
 
 
@@ -40,6 +41,8 @@ def dumps(results: Results) -> str:
         "overall": {name: float(f"{value:.6g}") for name, value in results.overall.items()},
         **results.provenance,
     }
+    if results.drift:
+        header["drift"] = {name: float(f"{value:.4g}") for name, value in results.drift.items()}
     lines = [f"{FIRST_LINE}{FORMAT}"]
     # No cell of a header line may start a formula when a spreadsheet splits it.
     lines += [
@@ -68,7 +71,7 @@ def loads(text: str, source: object) -> Results:
         raise InputError(f"{source}: format {found}, but this fitgate reads format {FORMAT}; upgrade it")
     header: dict[str, Any] = {}
     columns: list[str] = []
-    rows: list[tuple[str, float, dict[str, float]]] = []
+    rows: list[tuple[Status, float, dict[str, float]]] = []
     for number, line in enumerate(lines[1:], 2):
         try:
             if line.startswith("#"):
@@ -86,14 +89,15 @@ def loads(text: str, source: object) -> Results:
     try:
         if (cases := header.pop("cases")) != len(rows) or not rows:
             raise InputError(f"{source}: damaged or truncated: it has {len(rows)} of its {cases} cases")
-        cpu_s = float(header.pop("cpu_s_per_case"))
+        cost = Cost(float(header.pop("cpu_s_per_case")))
         return Results(
             study=str(header.pop("study")),
             fitter=str(header.pop("fitter")),
             seed=header.pop("seed"),
-            outcomes=[Outcome(status, cpu_s, fingerprint, scores) for status, fingerprint, scores in rows],
+            outcomes=[Outcome(status, cost, fingerprint, scores) for status, fingerprint, scores in rows],
             oracle=bool(header.pop("oracle")),
             overall=dict(header.pop("overall")),
+            drift={name: float(value) for name, value in dict(header.pop("drift", {})).items()},
             provenance=header,
         )
     except KeyError as error:
@@ -108,13 +112,13 @@ def load(path: Path) -> Results:
     return loads(read_text(path), path)
 
 
-def save(results: Results, folder: Path) -> Path:
-    path = folder / relative_path(results.study, results.fitter, results.seed)
-    write_atomically(path, dumps(results).encode())
-    return path
+def save(all_results: Iterable[Results], folder: Path) -> None:
+    """Each in its own file, and none of them unless all can be written."""
+    files = {folder / relative_path(r.study, r.fitter, r.seed): dumps(r).encode() for r in all_results}
+    write_files(files, MARK)
 
 
-def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[str, float, dict[str, float]]:
+def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[Status, float, dict[str, float]]:
     if len(cells) != len(columns):
         raise ValueError(f"expected {len(columns)} columns, found {len(cells)}")
     if cells[0] != str(index):
@@ -124,7 +128,7 @@ def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[str, f
         raise ValueError("a number is not finite")
     if (cells[1] == "ok") != bool(scores):
         raise ValueError(f"the status {cells[1]!r} does not fit the scores")
-    return cells[1], float(cells[2]), scores
+    return Status(cells[1]), float(cells[2]), scores
 
 
 def _escape(match: re.Match[str]) -> str:

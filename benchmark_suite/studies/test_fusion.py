@@ -2,13 +2,13 @@
 
 import pytest
 
-from benchmark_suite.core.study import Cases
-from benchmark_suite.testing.gates import Gate
+from benchmark_suite import Cases, Gate
 
 # Wide enough for a few cases of any seed. The tests of the published scores hold the narrow ranges.
 HONEST = {"coverage_68": (0.45, 0.9), "coverage_95": (0.8, 1.0)}
 
 
+@pytest.mark.gate("fusion/*", fitter="no-data")
 @pytest.mark.gate("fusion/*", fitter="three-point")
 @pytest.mark.gate("fusion/*", fitter="gp")
 def test_classical(gate: Gate, dataset: Cases) -> None:

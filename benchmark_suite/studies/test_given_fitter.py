@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchmark_suite.core.study import Cases
-from benchmark_suite.testing.gates import Gate
+from benchmark_suite import Cases, Gate
 
 
 @pytest.mark.gate("*")

@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchmark_suite.core.study import Cases
-from benchmark_suite.testing.gates import Gate
+from benchmark_suite import Cases, Gate
 
 # Wide enough for a few cases of any seed. The tests of the published scores hold the narrow ranges.
 HONEST = {"coverage_68": (0.5, 0.9), "coverage_95": (0.85, 1.0)}
@@ -12,6 +11,7 @@ MAIN = ("resonance/1.1-A", "resonance/2.1-C")
 OTHERS = ("resonance/1.1-B", "resonance/1.[23]-A", "resonance/2.1-D", "resonance/2.2-C", "resonance/ppp")
 
 
+@pytest.mark.gate(*MAIN, fitter="no-data", tiers=FEWER)
 @pytest.mark.gate("resonance/*", fitter="start-from-true")
 @pytest.mark.gate("resonance/*", fitter="feature-bank", tiers=FEWER)
 @pytest.mark.gate(*MAIN, fitter="aris")

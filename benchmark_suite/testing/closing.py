@@ -1,7 +1,8 @@
-"""The end of a run, in the controller: baselines, the report and the table of all gates."""
+"""The end of a run, in the controller: the exit status, baselines, the report and the table of all gates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,75 +10,100 @@ import pytest
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.core.fitter import Fitter
 from benchmark_suite.core.results import Results
-from benchmark_suite.core.study import Cases
-from benchmark_suite.judging.baselines import DEFAULT_FOLDER
-from benchmark_suite.judging.gate import Judgement
-from benchmark_suite.judging.verdict import Finding, Verdict
+from benchmark_suite.core.study import Case
+from benchmark_suite.judging.verdict import Check, Finding, Judgement, State
 from benchmark_suite.report.latest import write_latest
-from benchmark_suite.running.runner import Job, Run, Runner
+from benchmark_suite.running import scoring
 from benchmark_suite.store import scorefile
+from benchmark_suite.store.records import RecordFolder
+
+from .ledger import Judged, Ledger
+from .options import asks_for_verdicts
+from .session import GateSession
 
 
-def close_run(session: pytest.Session, ledger: Sequence[dict[str, Any]], run: Run) -> list[str]:
+def close_run(session: pytest.Session, gates: GateSession, ledger: Ledger) -> list[str]:
     """Returns the lines for the terminal."""
-    options = session.config.option
-    if not ledger:
-        asked = options.gate_fitter or options.gate_study or options.gate_accept
-        if asked and session.exitstatus == pytest.ExitCode.OK:
-            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
-            return ["No gate ran. To run the built-in ones, add: --pyargs benchmark_suite"]
-        return []
-    judgements = [_judgement(entry) for entry in ledger]
-    whole = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not (
-        options.maxfail and session.testsfailed >= options.maxfail
+    options, judged = gates.options, list(ledger.judged())
+    judgements = [one.judgement for one in judged]
+    ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+    whole = ended and not (options.maxfail and session.testsfailed >= options.maxfail)
+    notes = (
+        [] if whole or not judged else ["The run was cut short: gates that did not start are missing here."]
     )
-    judgements = [
-        _accept(j, options.gate_baselines or DEFAULT_FOLDER, whole) if j.accept else j for j in judgements
-    ]
-    failures = sum(judgement.verdict.state == "fail" for judgement in judgements)
-    if failures and session.exitstatus == pytest.ExitCode.OK and options.gate_accept:
-        session.exitstatus = pytest.ExitCode.TESTS_FAILED
-    sources = {entry["verdict"]["study"]: entry["study"] for entry in ledger}
-    notes = [] if whole else ["The run was cut short: gates that did not finish are missing here."]
-    if session.testsfailed > failures:
+    if session.testsfailed > sum(one.verdict.state is State.FAIL for one in judgements):
         notes.append(
-            f"{session.testsfailed} tests failed in all; pytest's output names those that gave no verdict."
+            f"{session.testsfailed} tests failed in all; pytest's output names those that are no gates."
         )
 
-    with Runner(replace(run, read_only=True)) as runner:
+    def end_with(status: pytest.ExitCode, *causes: str) -> None:
+        session.exitstatus = session.exitstatus or status
+        notes.extend(causes)
 
-        def fit(results: Results, index: int) -> Any:
-            source, *data_dir = sources[results.study]
-            try:
-                (study,) = registry.studies([source], *map(Path, data_dir))
-                job = Job(
-                    Cases(study, results.seed, index + 1), Fitter.of(results.fitter), options.gate_reseed
-                )
-                outcome, estimate = runner.answer(job, index)
-            except InputError:
-                return None
-            return (job.case(index), estimate) if outcome.ok else None
-
+    if whole or session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        for cause in _unjudged(gates, judgements):
+            end_with(pytest.ExitCode.NO_TESTS_COLLECTED, cause)
+    if accepted := [one.results for one in judgements if one.verdict.state is State.ACCEPTED and one.results]:
         try:
-            return write_latest(judgements, Path(options.gate_report), fit, notes)
+            if not whole:
+                raise InputError("not accepted from a run that was cut short")
+            scorefile.save(accepted, gates.places.baselines(options.gate_baselines))
         except InputError as error:
-            session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
-            return [str(error)]
-
-
-def _judgement(entry: dict[str, Any]) -> Judgement:
-    results = entry["scores"] and scorefile.loads(entry["scores"], "a worker's scores")
-    return Judgement(Verdict.from_json(entry["verdict"]), results, entry["accept"])
-
-
-def _accept(judgement: Judgement, folder: Path, whole: bool) -> Judgement:
-    assert judgement.results is not None
+            judgements = [_refused(one, str(error)) for one in judgements]
+            end_with(pytest.ExitCode.TESTS_FAILED, str(error))
+    if options.gate_against_ref:
+        notes.append(f"The cases are of seed {gates.seed}. To replay them, add --gate-seed {gates.seed}")
     try:
-        if not whole:
-            raise InputError("not accepted from a run that was cut short")
-        scorefile.save(judgement.results, folder)
+        folder, passed = gates.places.latest(options.gate_report), not session.exitstatus
+        return write_latest(
+            judgements, folder, gates.places, partial(_stored_fit, gates, judged), notes, passed
+        )
     except InputError as error:
-        return replace(judgement, verdict=replace(judgement.verdict, findings=[Finding("fail", str(error))]))
-    return judgement
+        end_with(pytest.ExitCode.INTERNAL_ERROR, str(error))
+        return notes
+
+
+def _unjudged(gates: GateSession, judgements: Sequence[Judgement]) -> Iterator[str]:
+    """What the user asked to have judged, and was not."""
+    options = gates.options
+    verdicts = [one.verdict for one in judgements if one.verdict.state is not State.SKIPPED]
+    skipped = len(judgements) - len(verdicts)
+    if skipped and (options.gate_strict or options.gate_ref or options.gate_against_ref):
+        yield f"{skipped} gates were skipped, which is no pass here. To leave one out on purpose, use --deselect."
+    elif not verdicts and asks_for_verdicts(gates.config):
+        yield (
+            "No gate ran: each was skipped, has no fitter or no cases in this tier, or was not selected."
+            " To run the built-in ones, add: --pyargs benchmark_suite"
+        )
+    if not verdicts:
+        return
+    unused = [
+        f"--gate-fitter {f}" for f in gates.collector.fitters if str(f) not in {v.fitter for v in verdicts}
+    ]
+    for pattern in options.gate_study or ():
+        names = {study.name for study in registry.studies([pattern], gates.collector.data_dir)}
+        unused += [] if names & {verdict.study for verdict in verdicts} else [f"--gate-study {pattern}"]
+    for option in unused:
+        yield f"No gate ran for {option}: no selected test has it. To gate it anyway, add: --pyargs benchmark_suite"
+
+
+def _refused(judgement: Judgement, cause: str) -> Judgement:
+    if judgement.verdict.state is not State.ACCEPTED:
+        return judgement
+    return replace(
+        judgement, verdict=replace(judgement.verdict, findings=[Finding(State.FAIL, Check.RUN, cause)])
+    )
+
+
+def _stored_fit(
+    gates: GateSession, judged: Sequence[Judged], results: Results, index: int
+) -> tuple[Case[Any, Any], Any] | None:
+    """Straight from the store, so that no fitter is loaded."""
+    one = next(one for one in judged if one.judgement.results is results)
+    entry = RecordFolder(gates.runner.run.store, str(one.key)).read(index, payload=True)
+    if entry is None or not entry.record.outcome.ok:
+        return None
+    selector, *data_dir = one.study
+    (study,) = registry.studies([selector], *map(Path, data_dir))
+    return study.case(results.seed, index), scoring.unpack(study.domain, entry.payload)

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
 import pytest
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.core.fitter import Fitter
 from benchmark_suite.core.study import Cases, Study
+from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.runner import Runner
 
 
@@ -34,15 +33,21 @@ def spec_of(item: pytest.Item) -> GateSpec | None:
 
 
 class Collector:
-    def __init__(self, options: Any, runner: Runner) -> None:
-        self._options, self._runner = options, runner
-        self._fitters = [Fitter.of(name) for name in options.gate_fitter or ()]
-        self._studies = registry.studies(options.gate_study or (), options.gate_data_dir)
-        for fitter in self._fitters:
-            if fitter.domain is None:
-                runner.describe(fitter)
+    def __init__(self, options: Any, runner: Runner, seed: int) -> None:
+        self._options, self._fitting, self._places, self._seed = (
+            options,
+            runner.fitting,
+            runner.run.places,
+            seed,
+        )
+        self.data_dir = options.gate_data_dir
+        self.fitters = [Fitter.of(name, self._places) for name in options.gate_fitter or ()]
+        self._studies = registry.studies(options.gate_study or (), self.data_dir)
+        for fitter in self.fitters:
+            if not fitter.domains:
+                self._fitting.describe(fitter)
             if self._studies:
-                runner.suited(fitter, self._studies, required=True)
+                self._fitting.suited(fitter, self._studies, required=True)
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         markers = list(metafunc.definition.iter_markers("gate"))[::-1]
@@ -79,24 +84,32 @@ class Collector:
         """The arguments are the marker's. `tiers` replaces the studies' case counts; 0 leaves a tier out."""
         if unknown or not patterns:
             raise InputError('the marker is written gate("STUDY", ..., fitter=..., tiers=..., limits=...)')
-        fitters = self._fitters if fitter is None else [Fitter.of(fitter)]
+        fitters = self.fitters if fitter is None else [Fitter.of(fitter, self._places)]
         required = fitter is not None and not self._studies
         for chosen in fitters:
-            if self._fitters and chosen not in self._fitters:
+            if self.fitters and chosen not in self.fitters:
                 continue
-            for study in self._runner.suited(chosen, self._matching(patterns), required):
+            for study in self._fitting.suited(chosen, self._matching(patterns), required):
                 sizes = {**study.tiers, **(tiers or {})}
                 if size := sizes[self._options.gate_tier]:
                     size = size if self._options.gate_cases is None else self._options.gate_cases
-                    if not self._fitters:  # a run of everything must not outgrow a slow fitter's baseline
+                    if not self.fitters:  # a run of everything must not outgrow a slow fitter's baseline
                         size = min(size, (tiers or {}).get("paper") or size)
-                    cases = Cases(study, self._options.gate_seed, size)
+                    cases = Cases(study, self._seed, size)
                     catch_all = fitter is None and patterns == ("*",)
                     yield GateSpec(cases, chosen, catch_all, sizes["ci"], limits or {})
 
     def _matching(self, patterns: tuple[str, ...]) -> list[Study]:
+        patterns = tuple(map(self._located, patterns))
         if not self._studies:
-            return registry.studies(patterns, self._options.gate_data_dir)
-        files = registry.studies([p for p in patterns if ".toml" in p], self._options.gate_data_dir)
+            return registry.studies(patterns, self.data_dir)
+        files = registry.studies([p for p in patterns if ".toml" in p], self.data_dir)
         names = [*patterns, *(study.name for study in files)]
-        return [study for study in self._studies if any(fnmatchcase(study.name, name) for name in names)]
+        return [
+            study for study in self._studies if any(registry.matches_name(study.name, name) for name in names)
+        ]
+
+    def _located(self, pattern: str) -> str:
+        """A marker's TOML file is found wherever in the project the run starts."""
+        file, toml, name = pattern.partition(".toml")
+        return self._places.shown(self._places.locate(file + toml)) + name if toml else pattern

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from benchmark_suite.running.runner import Job
+from benchmark_suite.running.job import Job, Task
 
 INTERVAL_S = 30
 
@@ -19,8 +19,8 @@ class Progress:
         self._plugins = config.pluginmanager
         self._job: Job | None = None
 
-    def __call__(self, job: Job, index: int) -> None:
-        now = time.monotonic()
+    def __call__(self, task: Task) -> None:
+        (job, index), now = task, time.monotonic()
         if job is not self._job:
             self._job, self._first, self._start, self._shown = job, index, now, now
         elif now - self._shown > INTERVAL_S and index > self._first:

@@ -7,6 +7,7 @@ a length apart. Each draw is then a function with derivatives in closed form.
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmark_suite import declare
 from benchmark_suite.fusion import BarrierEstimate, FusionData, distribution_from_log
 
 Array = NDArray[np.float64]
@@ -14,6 +15,7 @@ Array = NDArray[np.float64]
 VARIANCES = np.geomspace(1e-5, 1e5, 461)
 
 
+@declare(sources=[], libraries=["numpy"])
 def fit(
     data: FusionData,
     rng: np.random.Generator,

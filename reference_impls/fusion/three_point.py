@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from benchmark_suite import declare
 from benchmark_suite.fusion import BarrierEstimate, FusionData, ThreePoint
 
 
+@declare(sources=[], libraries=["numpy"])
 def fit(
     data: FusionData, rng: np.random.Generator, *, step: float = 2.0, draws: int = 400
 ) -> BarrierEstimate:

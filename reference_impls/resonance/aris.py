@@ -50,7 +50,7 @@ class Removal(NamedTuple):
     fit: LadderFit
 
 
-@declare(path="delta_chi2")
+@declare(sources=["feature_bank.py"], libraries=["numpy", "scipy"], path="delta_chi2")
 def fit(
     data: ResonanceData,
     rng: np.random.Generator,

@@ -5,6 +5,7 @@ With a level near every energy the problem is nearly convex, so no level has to 
 
 import numpy as np
 
+from benchmark_suite import declare
 from benchmark_suite.resonance import (
     Floats,
     Ladder,
@@ -31,6 +32,7 @@ MAX_LOG_STEP = 2.0  # in ln Γn
 MAX_WIDTH, MAX_PULL = 50.0, 6.0  # bounds in mean widths and in a nuisance's σ, as those of `fit_ladder`
 
 
+@declare(sources=[], libraries=["numpy", "scipy"])
 def fit(data: ResonanceData, rng: np.random.Generator, *, n_ifb: int | None = None) -> ResonanceEstimate:
     """`n_ifb` is the number of levels of each spin group that the window starts with.
 

@@ -11,7 +11,7 @@ from benchmark_suite.resonance import Ladder, LeastSquares, ResonanceData, Reson
 SETTLED = 0.03  # the gain in χ² at which the fit ends: each parameter is then within 0.2σ of its best
 
 
-@declare(oracle=True)
+@declare(sources=[], libraries=["numpy", "scipy"], oracle=True)
 def fit(data: ResonanceData, rng: np.random.Generator, *, truth: Ladder) -> ResonanceEstimate:
     problem = LeastSquares(data).reweighted(truth)
     result = fit_ladder(problem, truth, tolerance=SETTLED)

@@ -1,6 +1,5 @@
 """`fitgate fit` for excitation functions: a folder of tables and a plot for each, and a summary to read."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,10 @@ from benchmark_suite.fusion.files.exchange import data_columns, write_columns, w
 from benchmark_suite.fusion.inference.peaks import UncertainPeak, find_peaks
 from benchmark_suite.fusion.metrics import chi2
 from benchmark_suite.fusion.report.figures import plot_fits
+from benchmark_suite.measured.description import check_options, is_description
+from benchmark_suite.measured.folder import FitFolder
 
+DATA, BARRIER, PEAKS = "data.csv", "barrier{}.csv", "peaks{}.csv"
 POOR_FIT = 5.0  # standard deviations of χ²
 PEAK_COLUMNS = (
     "energy_MeV",
@@ -33,57 +35,57 @@ def fit_file(
     path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
 ) -> Iterator[str]:
     """An entry's sound tables are fitted before its faulty ones are refused."""
-    reading = _read(path, {name: value for name, value in options.items() if name != "workers"})
+    reading, inputs = _read(path, options)
     yield from (f"{path}: {note}" for note in reading.notes)
+    folders = [
+        FitFolder(
+            out / "-".join(filter(None, [path.stem, one.label])), fitters, (BARRIER, PEAKS), [DATA], inputs
+        )
+        for one in reading.measurements
+    ]
     tables = [measurement.data for measurement in reading.measurements]
     fits = {name: fit_all(tables) for name, fit_all in fitters.items() if tables}
-    for index, measurement in enumerate(reading.measurements):
-        folder = out / "-".join(filter(None, [path.stem, measurement.label]))
+    for index, (measurement, folder) in enumerate(zip(reading.measurements, folders, strict=True)):
         data, estimates = measurement.data, {name: fit[index] for name, fit in fits.items()}
         for name, estimate in estimates.items():
             try:
                 estimate.check(data)
             except ValueError as fault:
                 raise InputError(f"{path}: {name}: {fault}") from None
-        lines = [f"{folder}: {len(data.energy)} points, {data.energy[0]:.2f}-{data.energy[-1]:.2f} MeV"]
-        lines += [f"  {line}" for line in (*measurement.notes, *_write(folder, data, estimates))]
-        (folder / "summary.txt").write_text("\n".join([*lines, *reading.notes, ""]), encoding="utf-8")
+        lines = [f"{folder.path}: {len(data.energy)} points, {data.energy[0]:.2f}-{data.energy[-1]:.2f} MeV"]
+        lines += [f"  {note}" for note in measurement.notes]
+        with folder.draft() as draft:
+            write_columns(draft / DATA, data_columns(data))
+            for name, estimate in estimates.items():
+                peaks = find_peaks(data.grid, estimate)
+                write_estimate(draft / BARRIER.format(folder.suffixes[name]), data, estimate)
+                _write_peaks(draft / PEAKS.format(folder.suffixes[name]), peaks)
+                lines += [f"  {line}" for line in _describe(name, data, estimate, peaks)]
+            folder.conclude(
+                draft, [*lines, *reading.notes], plot_fits(data, estimates, title=folder.path.name)
+            )
         yield from lines
     if reading.faults:
         raise InputError("\n".join(reading.faults))
 
 
-def _read(path: Path, options: Mapping[str, Any]) -> Reading:
-    described = path.suffix.lower() == ".toml"
-    if stray := [
-        name for name in options if name not in (["data_dir"] if described else Conventions.model_fields)
-    ]:
-        kind = "a fusion TOML file, which holds its own settings" if described else "an excitation function"
-        raise InputError(f"{path}: --{stray[0].replace('_', '-')} does not apply to {kind}")
-    if described:
-        return read_description(path, options.get("data_dir"))[1]
-    return read(path, validate(Conventions, options, "options"))
+def _read(path: Path, options: Mapping[str, Any]) -> tuple[Reading, list[Path]]:
+    """The measurements, and the files that they came from."""
+    if is_description(path):
+        check_options(path, options, ["data_dir"], "a fusion TOML file, which holds its own settings")
+        description, reading = read_description(path, options.get("data_dir"))
+        return reading, [path, options.get("data_dir", path.parent) / description.file]
+    check_options(path, options, Conventions.model_fields, "an excitation function")
+    conventions = {name: value for name, value in options.items() if name != "workers"}
+    return read(path, validate(Conventions, conventions, "options")), [path]
 
 
-def _write(folder: Path, data: FusionData, estimates: Mapping[str, BarrierEstimate]) -> Iterator[str]:
-    """The first fitter's tables have plain names, and the others' are named for their fitter."""
-    folder.mkdir(parents=True, exist_ok=True)
-    write_columns(folder / "data.csv", data_columns(data))
-    plot_fits(data, estimates, title=folder.name).savefig(folder / "fit.png", dpi=110)
-    for index, (name, estimate) in enumerate(estimates.items()):
-        suffix = "-" + re.sub(r"[^\w.-]+", "_", name).strip("_") if index else ""
-        peaks = find_peaks(data.grid, estimate)
-        rows = [
-            (p.centre.location, p.error.location, p.centre.height, p.error.height, p.probability)
-            for p in peaks
-        ]
-        write_estimate(folder / f"barrier{suffix}.csv", data, estimate)
-        write_columns(
-            folder / f"peaks{suffix}.csv",
-            dict(zip(PEAK_COLUMNS, np.reshape(rows, (-1, 5)).T, strict=True)),
-            5,
-        )
-        yield from _describe(name, data, estimate, peaks)
+def _write_peaks(path: Path, peaks: list[UncertainPeak]) -> None:
+    rows = [
+        (p.centre.location, p.error.location, p.centre.height, p.error.height, p.probability) for p in peaks
+    ]
+    columns = np.reshape(rows, (-1, len(PEAK_COLUMNS))).T
+    write_columns(path, dict(zip(PEAK_COLUMNS, columns, strict=True)), digits=5)
 
 
 def _describe(

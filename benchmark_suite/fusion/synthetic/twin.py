@@ -1,6 +1,7 @@
 """Synthetic twins of a real excitation function: its energies and errors, on truths that resemble it."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Study
 from benchmark_suite.fusion.data import Array, FusionData
 from benchmark_suite.fusion.files.description import WhatIf, read_description
+from benchmark_suite.measured.twins import twin_studies
 
 from .curves import FusionCase, case_of, scatter
 from .studies import TIERS
@@ -58,26 +60,18 @@ class Twin:
 
 
 def load_studies(path: Path, data_dir: Path | None) -> list[Study]:
-    """The twin and its variants. They share a name, and so their truths."""
+    """The twin and its what-if variants."""
     description, reading = read_description(path, data_dir)
     if reading.faults:
         raise InputError("\n".join(reading.faults))
     if len(reading.measurements) > 1:
         labels = ", ".join(measurement.label for measurement in reading.measurements)
         raise InputError(f"{path}: {description.file} has several tables; set subentry to one of {labels}")
-    real, name, studies = reading.measurements[0].data, f"fusion/{path.stem}", []
-    for variant, what_if in {"": WhatIf(), **description.what_if}.items():
-        try:
-            twin = _twin(name, real, what_if)
-        except ValueError as fault:
-            raise InputError(f"{path}: {f'what_if.{variant}: ' if variant else ''}{fault}") from None
-        changes = [f"{key} = {value}" for key, value in what_if.model_dump(exclude_defaults=True).items()]
-        label = "; ".join([f"A twin of {description.file.name}", *changes])
-        studies.append(Study(f"{name}-{variant}" if variant else name, label, twin, tiers=TIERS))
-    return studies
+    twin = partial(_twin, reading.measurements[0].data)
+    return twin_studies("fusion", path, twin, WhatIf(), description.what_if, TIERS)
 
 
-def _twin(name: str, real: FusionData, what_if: WhatIf) -> Twin:
+def _twin(real: FusionData, name: str, what_if: WhatIf) -> Twin:
     energy, error = real.energy, real.relative_uncertainty
 
     def error_at(new: Array) -> Array:

@@ -12,7 +12,7 @@ from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.files.evaluation import is_evaluation, read_evaluation
 from benchmark_suite.resonance.files.ladders import read_ladder
 from benchmark_suite.resonance.files.par import numbered_groups
-from benchmark_suite.resonance.metrics import match_levels
+from benchmark_suite.resonance.inference.matching import match_levels
 from benchmark_suite.resonance.physics.nuclide import Ladder, Nuclide
 
 MAX_LISTED = 30  # levels on the screen; the file has them all

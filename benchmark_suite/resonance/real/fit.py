@@ -1,6 +1,5 @@
 """`fitgate fit` for the measurements that a TOML file describes."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 from tabulate import tabulate
 
 from benchmark_suite.core.domain import FitAll
-from benchmark_suite.core.errors import InputError
+from benchmark_suite.measured.description import check_options
+from benchmark_suite.measured.folder import FitFolder
 from benchmark_suite.resonance.data import Allowances, ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.files.description import (
     default_margin,
@@ -28,7 +28,8 @@ from . import comparison
 from .agreement import Agreement, agreements
 from .windows import overlapping_windows, stitch
 
-OPTIONS = {"window", "data_dir", "compare", "workers"}
+OPTIONS = {"window", "data_dir", "compare"}
+TABLES = ("ladder{}.csv", "outside{}.csv", "ladder{}.par", "comparison{}.csv")
 POOR_FIT = 2.0  # χ² per point
 STRAINED = 3.0  # a nuisance, in its allowances
 
@@ -39,8 +40,7 @@ def fit_file(
     path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]
 ) -> Iterator[str]:
     """Writes each fitter's ladder, a plot and a summary into `out/<stem>`, and yields the summary's lines."""
-    if foreign := sorted(set(options) - OPTIONS):
-        raise InputError(f"{path}: --{foreign[0]} does not apply to resonance data")
+    check_options(path, options, OPTIONS, "resonance data")
     description = read_description(path, options.get("data_dir"), options.get("window"))
     data, notes = _measured(description.data), list(description.notes)
     with naming(path):
@@ -51,8 +51,8 @@ def fit_file(
         parts = [restricted(data, window) for window in windows]
     compare = options.get("compare")
     reference = None if compare is None else comparison.read_reference(compare, data, notes)
-    folder = out / path.stem
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = FitFolder(out / path.stem, fitters, TABLES, inputs=[path, *filter(None, [compare])])
+    results = {name: stitch(windows, fit_all(parts)) for name, fit_all in fitters.items()}
 
     lines = [
         f"{path.name}: {data.window[0]:g}-{data.window[1]:g} eV"
@@ -60,29 +60,28 @@ def fit_file(
     ]
     fits: dict[str, list[Agreement]] = {}
     ladders: dict[str, Ladder] = {}
-    for name, fit_all in fitters.items():
-        suffix = "-" + re.sub(r"[^\w.=-]+", "_", name) if fits else ""
-        result = stitch(windows, fit_all(parts))
-        ladders[name] = ladder = result.estimate.ladder
-        with naming(f"the ladder of {name}"):
-            fits[name] = agreements(data, Ladder.joined(ladder, result.outside), result.stretches)
-        write_ladder(result.estimate, folder / f"ladder{suffix}.csv")
-        write_ladder(ResonanceEstimate(result.outside), folder / f"outside{suffix}.csv")
-        write_par(ladder, numbered_groups(data), folder / f"ladder{suffix}.par")
-        lines += ["", f"{name}: {comparison.averages(data, ladder)}", *_chi2_table(fits[name])]
-        lines += _doubts(fits[name], data.allowances)
+    with folder.draft() as draft:
+        for name, result in results.items():
+            suffix = folder.suffixes[name]
+            ladders[name] = ladder = result.estimate.ladder
+            with naming(f"the ladder of {name}"):
+                fits[name] = agreements(data, Ladder.joined(ladder, result.outside), result.stretches)
+            write_ladder(result.estimate, draft / f"ladder{suffix}.csv")
+            write_ladder(ResonanceEstimate(result.outside), draft / f"outside{suffix}.csv")
+            write_par(ladder, numbered_groups(data), draft / f"ladder{suffix}.par")
+            lines += ["", f"{name}: {comparison.averages(data, ladder)}", *_chi2_table(fits[name])]
+            lines += _doubts(fits[name], data.allowances)
+            if compare is not None and reference is not None:
+                table = comparison.side_by_side(data, ladder, reference)
+                table.to_csv(draft / f"comparison{suffix}.csv", index=False, float_format="%.7g")
+                lines += ["", *comparison.describe(table, compare.name)]
         if compare is not None and reference is not None:
-            table = comparison.side_by_side(data, ladder, reference)
-            table.to_csv(folder / f"comparison{suffix}.csv", index=False, float_format="%.7g")
-            lines += ["", *comparison.describe(table, compare.name)]
-    if compare is not None and reference is not None:
-        ladders[compare.name] = reference
-        lines += ["", f"{compare.name}: {comparison.averages(data, reference)}"]
-    lines += ["", "How the files were read:", *notes]
-    plot_fit(data.window, fits, ladders).savefig(folder / "fit.png", dpi=100)
-    (folder / "summary.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+            ladders[compare.name] = reference
+            lines += ["", f"{compare.name}: {comparison.averages(data, reference)}"]
+        lines += ["", "How the files were read:", *notes]
+        folder.conclude(draft, lines, plot_fit(data.window, fits, ladders))
     yield from lines
-    yield f"Wrote {folder}"
+    yield f"Wrote {folder.path}"
 
 
 def _measured(data: ResonanceData) -> ResonanceData:

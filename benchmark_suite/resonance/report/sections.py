@@ -7,6 +7,7 @@ import numpy as np
 from benchmark_suite.core.document import Picture, Section, Table, plus_minus
 from benchmark_suite.core.results import Evidence, Results, mean_text
 from benchmark_suite.resonance import metrics
+from benchmark_suite.resonance.level_metrics import SPIN_BINS
 from benchmark_suite.resonance.synthetic.studies import STUDIES
 
 from . import published
@@ -156,7 +157,7 @@ def _levels(results: Sequence[Results]) -> Table:
 
 
 def _reliability(results: Sequence[Results]) -> Iterator[Picture]:
-    bins, curves = range(len(metrics.SPIN_BINS) - 1), {}
+    bins, curves = range(len(SPIN_BINS) - 1), {}
     for one in results:
         sums = np.array(
             [

@@ -1,7 +1,7 @@
 """Synthetic twins of a user's measurements, and their what-if variants."""
 
-import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Study
+from benchmark_suite.measured.twins import twin_studies
 from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
 from benchmark_suite.resonance.files.description import WhatIf, mean_spacing, read_description, restricted
-from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.inference.reweighting import covariance_at
 from benchmark_suite.resonance.physics.setup import Setup
@@ -49,27 +49,15 @@ class Replica:
 def load_studies(path: Path, data_dir: Path | None) -> list[Study]:
     """The twin and a study for each what-if table, all with the same true ladders."""
     description = read_description(path, data_dir)
-    data, name = restricted(description.data, description.data.window), f"resonance/{path.stem}"
+    data = restricted(description.data, description.data.window)
     if (levels := np.ptp(data.window) / mean_spacing(data.averages)) > MAX_LEVELS:
         raise InputError(
             f"{path}: the window holds about {levels:.0f} levels; a twin's limit is {MAX_LEVELS}"
         )
-    studies = [Study(name, f"Twin of {path.name}", _experiment(name, data, WhatIf()), tiers=TIERS)]
-    for label, what_if in description.what_ifs.items():
-        with naming(f"{path}: what_if.{label}"):
-            if not re.fullmatch(r"[\w.-]+", label):
-                raise InputError("a name may hold only letters, digits, '.', '_' and '-'")
-            experiment = _experiment(name, data, what_if)
-        changes = "; ".join(
-            f"{key} = {value}" for key, value in what_if.model_dump(exclude_defaults=True).items()
-        )
-        studies.append(
-            Study(f"{name}-{label}", f"Twin of {path.name} with {changes}", experiment, tiers=TIERS)
-        )
-    return studies
+    return twin_studies("resonance", path, partial(_experiment, data), WhatIf(), description.what_ifs, TIERS)
 
 
-def _experiment(name: str, data: ResonanceData, what_if: WhatIf) -> Experiment:
+def _experiment(data: ResonanceData, name: str, what_if: WhatIf) -> Experiment:
     names = [measurement.setup.name for measurement in data.measurements]
     beam_time = (
         what_if.beam_time if isinstance(what_if.beam_time, dict) else dict.fromkeys(names, what_if.beam_time)

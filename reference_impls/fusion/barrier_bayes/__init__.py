@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmark_suite import declare
 from benchmark_suite.fusion import BarrierEstimate, FusionData
 
 from .model import LOG_WIDTHS, SIZE, TYPICAL_AREA, Array, Model, heights, shares
@@ -20,6 +21,7 @@ from .search import Batch
 MODES = 20  # kept after the first search
 
 
+@declare(sources=["."], libraries=["numpy", "scipy"])
 def fit(data: FusionData, rng: np.random.Generator, *, starts: int = 6, draws: int = 320) -> BarrierEstimate:
     """`starts` is the number of searches under each hypothesis of three barriers or more."""
     target = np.log(data.energy * data.cross_section)

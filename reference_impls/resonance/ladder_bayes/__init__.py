@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmark_suite import declare
 from benchmark_suite.resonance import LeastSquares, ResonanceData, ResonanceEstimate
 
 from .averaging import perturbed, uncertainty
@@ -17,6 +18,7 @@ MAX_LEVELS = 40  # expected in one fit, whose cost grows about as their cube
 _FINEST, _COARSEST = -4, -2  # powers of ten of the model's tolerance
 
 
+@declare(sources=["."], libraries=["numpy", "scipy"])
 def fit(
     data: ResonanceData,
     rng: np.random.Generator,

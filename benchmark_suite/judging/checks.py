@@ -1,0 +1,190 @@
+"""Did a fitter get worse? docs/verdicts.md gives the rules and their measured error rates."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.metric import Metric
+from benchmark_suite.core.results import Results
+
+from .damage import Refit, damage
+from .paired import LARGEST_RATIO, Change, Pairs, coverage_change, format_change, format_harm, mean_change
+from .verdict import Check, Finding, State
+
+FALSE_ALARM_RATE = 0.01
+LOOKS = 3  # a gate that is unsure fits more cases, twice at most
+SHIFT_MARGIN = np.log(1.05)
+SHIFT_OF_INTEREST = np.log(1.25)
+COVERAGE_MARGIN = 0.02
+COVERAGE_OF_INTEREST = 0.10
+UNCHANGED = 0.01  # the harm below which a case has not moved
+WORST_NAMED = 3
+FEWEST_FOR_SPREAD = 5  # fewer shares can all be 0 or all 1 by chance
+CPU_FLOOR_S = 0.05  # a case; less is lost in the cost of generating and scoring it
+MEMORY_FLOOR_GB = 0.25  # less is what importing a library or two takes
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a gate asks.
+
+    studies: the size of the declared family: the domain's studies, whichever of them are run.
+    usual_cases: the size of an ordinary run, from which `limits` hold strictly.
+    cost_factor: the growth of CPU time or memory that fails, where both fitters ran on one machine.
+    """
+
+    metrics: Sequence[Metric]
+    studies: int
+    failure_budget: int = 0
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    usual_cases: int = 1
+    cost_factor: float | None = None
+
+    @property
+    def alpha(self) -> float:
+        """Bonferroni's share of the false-alarm rate for one comparison at one look."""
+        gated = sum(metric.gated for metric in self.metrics)
+        return FALSE_ALARM_RATE / max(1, self.studies) / max(1, gated) / LOOKS
+
+
+def compare(old: Results, new: Results, rules: Rules, refit: Refit | None = None) -> list[Finding]:
+    """Every check of `new` against the same cases of `old`. Without `refit`, damage stands unconfirmed."""
+    findings = [*new_failures(new, old.failed, rules.failure_budget), *thresholds(new, rules)]
+    findings += _unpaired(old, new, rules.metrics)
+    gated = [
+        pairs for metric in rules.metrics if metric.gated and len((pairs := Pairs.of(old, new, metric)).cases)
+    ]
+    losses = [pairs for pairs in gated if pairs.metric.is_loss]
+    moved = {case for pairs in losses for case in pairs.cases[np.abs(pairs.harm) > UNCHANGED].tolist()}
+    for pairs in gated:
+        if pairs.metric.is_loss:
+            findings.append(_shift(pairs, rules.alpha))
+            findings += damage(pairs, refit, mostly_unchanged=len(moved) < len(pairs.cases) / 2)
+        else:
+            findings.append(_coverage(pairs, rules.alpha))
+    if rules.cost_factor:
+        findings += _costs(old, new, rules.cost_factor)
+    return findings
+
+
+def new_failures(new: Results, known: Sequence[int], budget: int) -> Iterator[Finding]:
+    if fresh := sorted(set(new.failed) - set(known)):
+        named = "; ".join(
+            f"case {i} {new.outcomes[i].status}: {new.outcomes[i].message}" for i in fresh[:WORST_NAMED]
+        )
+        over = len(fresh) > budget or len(new.failed) == len(new.outcomes)
+        text = f"{len(fresh)} of {len(new.outcomes)} cases newly failed, with {budget} allowed: {named}"
+        yield Finding(State.FAIL if over else State.INCONCLUSIVE, Check.FAILURES, text, fresh)
+
+
+def thresholds(new: Results, rules: Rules) -> Iterator[Finding]:
+    """Absolute limits on means. With fewer cases than usual, a mean must be outside beyond doubt."""
+    for name, (low, high) in rules.limits.items():
+        values = new.values(name)
+        (cases,) = np.nonzero(np.isfinite(values))
+        if not len(cases):
+            yield Finding(State.FAIL, Check.LIMITS, f"{name} has limits, but was not scored")
+        elif not low <= (mean := values[cases].mean()) <= high:
+            excess = values[cases] - high if mean > high else low - values[cases]
+            change = mean_change(excess)
+            beyond_doubt = len(cases) >= FEWEST_FOR_SPREAD and change.effect > change.reach(rules.alpha)
+            state = State.FAIL if beyond_doubt or len(values) >= rules.usual_cases else State.INCONCLUSIVE
+            text = (
+                f"mean {name} is {mean:.3g} ± {change.error:.2g}, outside its limits of {low:g} to {high:g}"
+            )
+            yield Finding(state, Check.LIMITS, text, _worst_quarter(cases.tolist(), excess))
+
+
+def _unpaired(old: Results, new: Results, metrics: Sequence[Metric]) -> Iterator[Finding]:
+    """Cases that one run failed, and metrics that only one run has."""
+    both = [
+        (i, a, b) for i, (a, b) in enumerate(zip(old.outcomes, new.outcomes, strict=False)) if a.ok and b.ok
+    ]
+    if len(both) < len(new.outcomes) / 2:
+        text = f"{len(both)} of {len(new.outcomes)} cases were fitted in both runs, too few to compare"
+        if causes := [outcome.message for outcome in old.outcomes if outcome.message]:
+            text += f"; the old fitter's first failure: {causes[0]}"
+        yield Finding(State.INCONCLUSIVE if both else State.FAIL, Check.RUN, text)
+    # An estimate that stops stating something is worse, even where that is not gated.
+    lost = {m.name: [i for i, a, b in both if m.name in a.scores and m.name not in b.scores] for m in metrics}
+    if names := [name for name, cases in lost.items() if cases]:
+        cases = sorted({case for name in names for case in lost[name]})
+        text = (
+            f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} no longer scored in {len(cases)} cases"
+        )
+        yield Finding(State.FAIL, Check.SCORES, text, cases)
+    gated = [metric.name for metric in metrics if metric.gated]
+    if names := [name for name in gated if name in new.metrics and name not in old.metrics]:
+        text = f"not judged, since the old scores lack them: {', '.join(names)}"
+        yield Finding(State.INCONCLUSIVE, Check.WAITING, text)
+
+
+def _shift(pairs: Pairs, alpha: float) -> Finding:
+    metric, change = pairs.metric, mean_change(pairs.harm)
+    state = _state(change, alpha, SHIFT_MARGIN, SHIFT_OF_INTEREST)
+    # Only the plain mean of a proper score is proper: a gain in most cases does not buy a loss in the rest.
+    if state is State.IMPROVED and pairs.new.mean() > pairs.old.mean():
+        state = State.INCONCLUSIVE
+    text = (
+        f"{metric.name} went from {pairs.old.mean():.4g} to {pairs.new.mean():.4g} in the mean; case by case"
+        f" {format_change(change, metric)} over {change.cases} cases"
+    )
+    if state is State.INCONCLUSIVE and change.effect > -SHIFT_MARGIN:
+        least = change.detectable(alpha)
+        blind = least > np.log(LARGEST_RATIO) / 2
+        text += (
+            "; too few cases to tell"
+            if blind
+            else f"; too noisy to detect less than {format_harm(least, metric)}"
+        )
+    return _finding(state, text, pairs, pairs.harm)
+
+
+def _coverage(pairs: Pairs, alpha: float) -> Finding:
+    nominal = pairs.metric.nominal or 0
+    change = coverage_change(pairs.old, pairs.new, nominal)
+    state = _state(change, alpha, COVERAGE_MARGIN, COVERAGE_OF_INTEREST)
+    text = (
+        f"{pairs.metric.name} went from {pairs.old.mean():.3f} to {pairs.new.mean():.3f}; its distance from"
+        f" {nominal:g} changed by {change.effect:+.3f} over {change.cases} cases"
+    )
+    if state is State.INCONCLUSIVE:
+        text += f"; too noisy to detect less than {min(change.detectable(alpha), 1):.2f}"
+    # Bands that ignore the data can have any coverage, so coming nearer to nominal earns nothing.
+    state = State.PASS if state is State.IMPROVED else state
+    return _finding(state, text, pairs, abs(pairs.new - nominal) - abs(pairs.old - nominal))
+
+
+def _state(change: Change, alpha: float, margin: float, of_interest: float) -> State:
+    if abs(change.effect) > margin and change.significant(alpha):
+        return State.FAIL if change.effect > 0 else State.IMPROVED
+    undecided = change.effect > margin or change.effect + change.reach(0.05) > of_interest
+    return State.INCONCLUSIVE if undecided else State.PASS
+
+
+def _finding(state: State, text: str, pairs: Pairs, harm: Floats) -> Finding:
+    worst = _worst_quarter(pairs.cases.tolist(), harm)
+    named = f"; worst: {pairs.named(worst[:WORST_NAMED])}" if state is State.FAIL else ""
+    return Finding(state, Check.SCORES, text + named, worst)
+
+
+def _worst_quarter(cases: Sequence[int], harm: Floats) -> list[int]:
+    return [cases[i] for i in np.argsort(-harm, kind="stable")[: max(WORST_NAMED, len(cases) // 4)]]
+
+
+def _costs(old: Results, new: Results, factor: float) -> Iterator[Finding]:
+    costs = [(a.cost, b.cost) for a, b in zip(old.outcomes, new.outcomes, strict=False) if a.ok and b.ok]
+    if not costs:
+        return
+    warm = [pair for pair in costs if not any(cost.first for cost in pair)] or costs
+    cpu_s = np.mean([(a.cpu_s, b.cpu_s) for a, b in warm], axis=0)
+    memory_gb = np.max([(a.memory_gb, b.memory_gb) for a, b in costs], axis=0)
+    for what, (before, after), floor, unit in (
+        ("the CPU time of a case", cpu_s, CPU_FLOOR_S, "s"),
+        ("the peak of memory", memory_gb, MEMORY_FLOOR_GB, "GB"),
+    ):
+        if after > floor and after >= factor * before:
+            text = f"{what} went from {before:.3g} to {after:.3g} {unit}, and a factor of {factor:g} fails"
+            yield Finding(State.FAIL, Check.COST, text)

@@ -1,0 +1,115 @@
+"""A fitter as users name it: `gp`, `my_package:fit`, `my_program.toml`, `aris(delta_chi2=9)`."""
+
+import ast
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from benchmark_suite.core import registry
+from benchmark_suite.core.errors import InputError, MissingFitter
+from benchmark_suite.files.places import Places
+
+from .process.tree import CodeTree
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """A function or program with its hyperparameters.
+
+    name: what baselines and reports call it, wherever in the project a run starts.
+    target: `module:function`, or a TOML file's path from the starting folder.
+    domains: those in which the name is registered, if it is.
+    tree: the copy of the project that its code comes from, where that matters.
+    folder: where its module is found, if it was named by its file or given as a function.
+    """
+
+    name: str
+    target: str
+    domains: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    tree: CodeTree | None = None
+    folder: Path | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, fitter: str | Callable[..., Any], places: Places | None = None) -> "Fitter":
+        places = places or Places.find()
+        if not isinstance(fitter, str):
+            if fitter.__module__ == "__main__" or "<" in fitter.__qualname__:
+                raise InputError(
+                    f"{fitter.__qualname__} runs in a child process, so it must stand at the top level"
+                    " of a module that can be imported"
+                )
+            file = Path(inspect.getfile(inspect.unwrap(fitter)))
+            return cls._in_file(file, fitter.__qualname__, fitter.__module__)
+        name, settings = fitter.strip(), {}
+        if name.endswith(")"):
+            name, _, arguments = name[:-1].partition("(")
+            settings = _parse_settings(arguments)
+        registered = registry.fitters()
+        if name in registered:
+            return cls(name, next(iter(registered[name].values())), tuple(registered[name]), settings)
+        if name.endswith(".toml"):
+            file = places.locate(name)
+            name = name if Path(name).is_absolute() else os.path.relpath(file, places.home)
+            return cls(name, os.path.relpath(file, places.start), (), settings)
+        module, _, function = name.rpartition(":")
+        if module.endswith(".py"):
+            return cls._in_file(places.locate(module), function).using(settings)
+        if not module:
+            raise MissingFitter(
+                f"no fitter {name!r}{registry.hint(name, registered)}: give module:function, FILE.py:function,"
+                f" a program's TOML file, or one of {', '.join(registered)}"
+            )
+        return cls(name, name, (), settings)
+
+    @classmethod
+    def _in_file(cls, file: Path, function: str, module: str | None = None) -> "Fitter":
+        folder, name = module_of(file, module)
+        return cls(f"{name}:{function}", f"{name}:{function}", folder=folder)
+
+    def in_domain(self, domain: str) -> "Fitter":
+        """A registered name may stand for another function in each domain."""
+        return replace(self, target=registry.fitters()[self.name][domain]) if domain in self.domains else self
+
+    def using(self, settings: Mapping[str, Any]) -> "Fitter":
+        return replace(self, settings={**self.settings, **settings})
+
+    def selector(self, places: Places) -> str:
+        """What names this fitter on a command line in the starting folder."""
+        module, _, function = self.target.rpartition(":")
+        if self.folder not in (None, places.start, places.home):
+            file = Path(str(self.folder), *module.split("."))
+            file = file / "__init__.py" if file.is_dir() else file.with_suffix(".py")
+            return f"{places.shown(file)}:{function}{self._arguments}"
+        return (self.target if self.name.endswith(".toml") else self.name) + self._arguments
+
+    def __str__(self) -> str:
+        return self.name + self._arguments
+
+    @property
+    def _arguments(self) -> str:
+        arguments = ",".join(f"{key}={value!r}" for key, value in sorted(self.settings.items()))
+        return f"({arguments})" if arguments else ""
+
+
+def module_of(file: Path, name: str | None = None) -> tuple[Path, str]:
+    """The folder from which a file can be imported, and its name there: `name`, if that fits its path."""
+    path = file.resolve().parent if file.stem == "__init__" else file.resolve().with_suffix("")
+    parts = tuple(name.split(".")) if name else ()
+    if not parts or path.parts[-len(parts) :] != parts:
+        root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+        parts = path.relative_to(root).parts
+    return path.parents[len(parts) - 1], ".".join(parts)
+
+
+def _parse_settings(text: str) -> dict[str, Any]:
+    try:
+        call = ast.parse(f"f({text})", mode="eval").body
+        if isinstance(call, ast.Call) and not call.args and all(word.arg for word in call.keywords):
+            return {str(word.arg): ast.literal_eval(word.value) for word in call.keywords}
+    except (SyntaxError, ValueError, TypeError):
+        pass
+    raise InputError(f"hyperparameters are written as in (step=2.5,method='exact'), not ({text})")

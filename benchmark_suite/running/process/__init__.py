@@ -1,0 +1,1 @@
+"""A fitter in a process of its own, seen from outside (`sandbox`) and from inside (`host`)."""

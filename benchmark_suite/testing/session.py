@@ -1,0 +1,131 @@
+"""What all the gates of one pytest process share, set up once from the options."""
+
+import secrets
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.core.study import MAX_CASES
+from benchmark_suite.files.places import Places
+from benchmark_suite.judging.renaming import former_self
+from benchmark_suite.running.fitter import Fitter
+from benchmark_suite.running.job import Job, Reuse, Run
+from benchmark_suite.running.process.sandbox import Limits
+from benchmark_suite.running.process.tree import CodeTree
+from benchmark_suite.running.runner import Runner
+from benchmark_suite.store.provenance import commit_of
+
+from .collection import Collector, GateSpec, spec_of
+from .progress import Progress
+
+EXCLUSIVE = (
+    ("accept", "ref"),
+    ("accept", "against"),
+    ("accept", "against_ref"),
+    ("ref", "against"),
+    ("ref", "against_ref"),
+    ("against_ref", "read_only"),
+    ("against_ref", "resume"),
+)
+
+
+@dataclass(frozen=True)
+class Agreed:
+    """What the controller settles for its workers. `scratch` holds the code of --gate-against-ref."""
+
+    start: str
+    run: str
+    seed: int
+    scratch: str | None = None
+
+    @classmethod
+    def settle(cls, config: pytest.Config, run: str) -> "Agreed":
+        options, start = config.option, config.invocation_params.dir
+        _check(options, Places.find(start))
+        if options.gate_against_ref is None:
+            return cls(str(start), run, options.gate_seed or 0)
+        scratch = tempfile.TemporaryDirectory(prefix="fitgate-", ignore_cleanup_errors=True)
+        config.add_cleanup(scratch.cleanup)
+        folder = Path(scratch.name).resolve()
+        CodeTree.at(options.gate_against_ref, Places.find(start), folder).check_out(start, options.gate_build)
+        seed = secrets.randbelow(10**9) if options.gate_seed is None else options.gate_seed
+        return cls(str(start), run, seed, str(folder))
+
+
+class GateSession:
+    def __init__(self, config: pytest.Config, agreed: Agreed) -> None:
+        self.config, self.options, self.seed = config, config.option, agreed.seed
+        options, self.places = config.option, Places.find(Path(agreed.start))
+        self.started: set[pytest.Item] = set()
+        self._trees: tuple[CodeTree, CodeTree] | None = None
+        store = self.places.store(options.gate_store)
+        if agreed.scratch:
+            # Both sides are timed, so nothing stored will do, and fresh cases would only fill the store.
+            store, scratch = Path(agreed.scratch, ".store"), Path(agreed.scratch)
+            self._trees = (
+                CodeTree.at(options.gate_against_ref, self.places, scratch),
+                CodeTree.working(self.places),
+            )
+        reuse = (
+            Reuse.READ_ONLY
+            if options.gate_read_only
+            else Reuse.RESUME
+            if options.gate_resume
+            else Reuse.VOUCHED
+        )
+        limits = Limits(options.gate_time_limit, options.gate_memory_limit)
+        self.runner = Runner(Run(self.places, store, limits, reuse, agreed.run), Progress(config))
+        config.add_cleanup(self.runner.close)
+        self._rival = options.gate_against and Fitter.of(options.gate_against, self.places)
+        self.collector = Collector(options, self.runner, agreed.seed)
+
+    def job(self, spec: GateSpec) -> Job:
+        fitter = replace(spec.fitter, tree=self._trees[1]) if self._trees else spec.fitter
+        return Job(spec.cases, fitter, self.options.gate_reseed)
+
+    def rival(self, job: Job) -> Job | None:
+        """What the job is compared with, unless that is a baseline."""
+        if not self._trees:
+            return replace(job, fitter=self._rival) if self._rival else None
+        was = self.options.gate_was and Fitter.of(self.options.gate_was, self.places)
+        fitter = replace(self._rival or was or job.fitter, tree=self._trees[1])
+        if was or self._rival:
+            return replace(
+                job, fitter=replace(fitter, tree=self._trees[0], folder=fitter.folder or job.fitter.folder)
+            )
+        return replace(job, fitter=former_self(self.runner.fitting, fitter, self._trees[0]))
+
+    def help_others(self, session: pytest.Session) -> None:
+        """An xdist worker with no test left fits cases for the gates of other workers.
+
+        That is how one gate uses every worker, without test items that stand for mere work.
+        """
+        items = [item for item in session.items if not any(map(item.get_closest_marker, ["skip", "skipif"]))]
+        specs = [spec for item in items if item not in self.started and (spec := spec_of(item))]
+        # A worker is not told when another has hit --maxfail, and must not go on with gates that will never run.
+        if self.options.gate_read_only or self.options.setuponly or (self.options.maxfail and len(items) > 1):
+            return
+        for spec in reversed(specs):
+            try:
+                for job in filter(None, [self.job(spec), self.rival(self.job(spec))]):
+                    self.runner.work(self.runner.missing(job, range(len(spec.cases))))
+            except InputError:  # the gate itself reports it
+                continue
+
+
+def _check(options: Any, places: Places) -> None:
+    for one, other in EXCLUSIVE:
+        if all(getattr(options, f"gate_{name}") not in (None, False) for name in (one, other)):
+            raise InputError(f"--gate-{one} does not go with --gate-{other}".replace("_", "-"))
+    if options.gate_cases is not None and not 1 <= options.gate_cases <= MAX_CASES:
+        raise InputError(f"--gate-cases must be between 1 and {MAX_CASES:,}")
+    if options.gate_budget < 1 or not options.gate_cost_factor > 1:
+        raise InputError("--gate-budget must be at least 1, and --gate-cost-factor above 1")
+    if options.gate_against == "":
+        raise InputError("--gate-against is empty, as from a variable that is not set; give a fitter")
+    if options.gate_ref is not None:
+        commit_of(options.gate_ref, places.home)
