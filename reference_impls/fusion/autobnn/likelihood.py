@@ -5,16 +5,17 @@ Everything is in units of each point's error, so that padding drops out.
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.scipy.linalg import solve_triangular
 
-from .network import Curve, Factors, Outer, units
+from .network import Curve, Factors, Outer, all_units
 
 
-def gram(kind: Array, hidden: Array, curve: Curve) -> Array:
-    """The covariance of one leaf's units at the data, over its read-outs."""
-    values = units(kind, hidden, curve.x, curve.frame.period)
-    return values @ values.T
+def grams_of(hidden: Array, kinds: np.ndarray, curve: Curve) -> Array:
+    """The covariance of each leaf's units at the data, over its read-outs."""
+    values = all_units(hidden, kinds, curve.x, curve.frame.period)
+    return values @ values.mT
 
 
 def whitened(outer: Outer, curve: Curve) -> Factors:

@@ -61,10 +61,15 @@ class Outer(NamedTuple):
     logit_position: Array  # of each gate within the data's range
     log_slope: Array  # of each gate's s over `gate_width`
 
+    @staticmethod
+    def sizes() -> list[int]:
+        return [LEAVES, len(MIXTURE), 2, 2]
+
     @classmethod
     def draw(cls, key: Array) -> "Outer":
         """From standard normals, which are near enough to the prior for a start."""
-        return cls(*jnp.split(jax.random.normal(key, (2 * LEAVES + 6,)), np.cumsum([LEAVES, LEAVES + 2, 2])))
+        ends = np.cumsum(cls.sizes())
+        return cls(*jnp.split(jax.random.normal(key, (ends[-1],)), ends[:-1]))
 
     def log_prior(self) -> Array:
         """With the Jacobians of the transforms."""
@@ -88,7 +93,7 @@ class Outer(NamedTuple):
         return Factors(scaled, bias, weight[LEAVES:].sum(axis=0))
 
 
-def units(kind: Array | int, hidden: Array, x: Array, period: Array) -> Array:
+def units(kind: int, hidden: Array, x: Array, period: Array) -> Array:
     """One leaf's hidden units over √width, shape (x, width)."""
     (w, b, w2, b2), scalar, x = hidden[:, :-1], hidden[0, -1], x[:, None]
 
@@ -101,15 +106,14 @@ def units(kind: Array | int, hidden: Array, x: Array, period: Array) -> Array:
         lambda: wave(w * x / jnp.exp(scalar)),
         lambda: (w * (x - scalar) + b) * (w2 * (x - scalar) + b2),
     )
-    return (branches[kind]() if isinstance(kind, int) else jax.lax.switch(kind, branches)) / np.sqrt(len(w))
+    return branches[kind]() / np.sqrt(len(w))
 
 
-def all_units(hidden: Array, x: Array, period: Array) -> Array:
-    """Shape (LEAVES, x, width)."""
-    kinds = [
-        jax.vmap(units, (None, 0, None, None))(kind, hidden[kind == KINDS], x, period) for kind in range(4)
-    ]
-    return jnp.concatenate(kinds)[KINDS.argsort(kind="stable").argsort()]
+def all_units(hidden: Array, kinds: np.ndarray, x: Array, period: Array) -> Array:
+    """Of leaves of these kinds, shape (leaves, x, width)."""
+    of_kind = jax.vmap(units, (None, 0, None, None))
+    by_kind = [of_kind(kind, hidden[kind == kinds], x, period) for kind in np.unique(kinds).tolist()]
+    return jnp.concatenate(by_kind)[kinds.argsort(kind="stable").argsort()]
 
 
 def output(factors: Factors, leaves: Array, readout: Array) -> Array:

@@ -1,4 +1,7 @@
-"""From chains over the standardised network to draws of D, with their convergence diagnostics."""
+"""From chains over the standardised network to draws of D, in rounds until the chains agree."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import jax
 import numpy as np
@@ -9,59 +12,121 @@ from scipy.special import softmax
 from benchmark_suite.fusion import BarrierEstimate, FusionData, distribution_from_log
 
 from .network import Curve, Frame
-from .sampler import Settings, derivatives, draw_readouts, run_chain
+from .sampler import ChainDraws, Position, Settings, derivatives, draw_readouts, of_curve, run_round
 
 Array = NDArray[np.float64]
 
 CHUNK = 32  # energies evaluated in one call, so that one compilation serves every grid
 MARGIN = 25  # grid steps by which the penalty reaches beyond the data: 5 MeV
+CONVERGED = 1.1  # R-hat, over 90% of the grid
+GROWTH = 3  # of the chains' length from one round to the next
+# Curves that run side by side. Each number compiles once, and a step of FEW costs a GPU no more than one of 1.
+FEW, MANY = 32, 256
+LONGEST_OF_MANY = 64  # points; FEW longer curves already fill a GPU
 
 
-def sample(
-    data: FusionData, rng: np.random.Generator, settings: Settings, penalty: float, gate_width: float
-) -> BarrierEstimate:
-    """The chains leave out the third-derivative prior, which is mild; it then weights their draws."""
-    log = np.log(data.cross_section)
-    centre, unit, level, scale = data.energy.mean(), data.energy.std(), log.mean(), max(log.std(), 1e-6)
-    columns = (data.energy - centre) / unit, (log - level) / scale, scale / data.relative_uncertainty
-    x, y, precision = (np.pad(column, (0, settings.length - len(log))) for column in columns)
-    span = np.ptp(data.energy)
-    frame = Frame(*jax.device_put([x[0], span / unit, max(span / len(log), gate_width) / unit, span]))
-    curve = Curve._make(jax.device_put((x, y, precision, frame)))
+class Inference:
+    """One fit of one curve: its standardised data, where its chains stand, and its latest estimate."""
 
-    grid = data.grid
-    wide = grid[0] + (grid[1] - grid[0]) * np.arange(-MARGIN, len(grid) + MARGIN)
-    chunks = np.resize((wide - centre) / unit, (-(-len(wide) // CHUNK), CHUNK))
-    values, fitted, log_posterior, diverged = [], [], [], []
-    for key in jax.random.split(jax.random.key(rng.integers(2**32)), (settings.chains, 2)):
-        draws = run_chain(key[0], curve, settings)
-        readouts, at_data = draw_readouts(key[1], draws, curve)
-        values.append(
-            np.concatenate([derivatives(draws, readouts, frame, chunk) for chunk in chunks], axis=-1)
+    def __init__(
+        self,
+        data: FusionData,
+        rng: np.random.Generator,
+        settings: Settings,
+        penalty: float,
+        gate_width: float,
+    ) -> None:
+        self._data, self._settings, self._penalty, self.seed = data, settings, penalty, rng.integers(2**32)
+        log = np.log(data.cross_section)
+        self._centre, self._unit = data.energy.mean(), data.energy.std()
+        self._level, self._scale = log.mean(), max(log.std(), 1e-6)
+        columns = (
+            self._standard(data.energy),
+            (log - self._level) / self._scale,
+            self._scale / data.relative_uncertainty,
         )
-        fitted.append(at_data)
-        log_posterior.append(draws.log_posterior)
-        diverged.append(draws.diverged)
-    g, slope, curvature, third = (scale / unit**k * np.array(values)[:, :, k, : len(wide)] for k in range(4))
-    distribution = distribution_from_log(
-        grid, *(v[..., MARGIN:-MARGIN] for v in (level + g, slope, curvature))
-    )
+        x, y, precision = (np.pad(column, (0, settings.length - len(log))) for column in columns)
+        span = np.ptp(data.energy)
+        scalars: list[Any] = [x[0], span / self._unit, max(span / len(log), gate_width) / self._unit, span]
+        self.curve = Curve._make([x, y, precision, Frame._make(scalars)])
+        self.position = Position.unstarted(settings)
+        self.estimate: BarrierEstimate | Exception = ValueError("the chains have not run")
+        self.log_posterior, self.finished = -np.inf, False
 
-    log_weight = -penalty * np.mean(third**2, axis=-1)
-    r_hat = split_gelman_rubin(
-        np.array([d[_resample(w)] for d, w in zip(distribution, log_weight, strict=True)])
-    )
-    r_hat = np.nan_to_num(r_hat, nan=99.0, posinf=99.0)  # of a chain that never moved
-    picks = np.unravel_index(_resample(log_weight.ravel()), log_weight.shape)
-    diagnostics = {
-        "r_hat_90": np.quantile(r_hat, 0.9),
-        "converged_share": np.mean(r_hat <= 1.1),
-        "divergent_share": np.mean(diverged),
-        "effective_share": 1 / np.sum(softmax(log_weight) ** 2) / log_weight.size,
-        "log_posterior": np.mean((np.array(log_posterior) + log_weight)[picks]),
-    }
-    cross_section = np.exp(level + scale * np.median(np.array(fitted)[picks], axis=0)[: len(log)])
-    return BarrierEstimate(distribution[picks], cross_section, diagnostics)
+    def conclude(self, draws: ChainDraws, position: Position, rounds: int) -> None:
+        """Take a round's draws. A curve whose chains have broken down fails alone."""
+        self.position = jax.device_get(position)
+        try:
+            self.estimate = self._estimate(draws, rounds)
+        except (ValueError, IndexError) as error:
+            self.estimate, self.finished = error, True
+        else:
+            self.log_posterior = self.estimate.diagnostics["log_posterior"]
+            self.finished = self.estimate.diagnostics["r_hat_90"] <= CONVERGED
+
+    def _estimate(self, draws: ChainDraws, rounds: int) -> BarrierEstimate:
+        """The chains leave out the third-derivative prior, which is mild; it then weights their draws."""
+        settings, grid = self._settings, self._data.grid
+        shape = settings.chains, settings.kept
+        wide = grid[0] + (grid[1] - grid[0]) * np.arange(-MARGIN, len(grid) + MARGIN)
+        chunks = np.resize(self._standard(wide), (-(-len(wide) // CHUNK), CHUNK))
+        readouts, fitted = draw_readouts(self.seed, draws, self.curve, settings.side_by_side)
+        values = np.concatenate(
+            [
+                derivatives(draws, readouts, self.curve.frame, chunk, settings.side_by_side)
+                for chunk in chunks
+            ],
+            axis=-1,
+        )
+        g, slope, curvature, third = (
+            self._scale / self._unit**k * values[:, k, : len(wide)] for k in range(4)
+        )
+        distribution = distribution_from_log(
+            grid, *(v[:, MARGIN:-MARGIN] for v in (self._level + g, slope, curvature))
+        )
+
+        log_weight = -self._penalty * np.mean(third**2, axis=-1)
+        chains = zip(distribution.reshape(*shape, -1), log_weight.reshape(shape), strict=True)
+        r_hat = split_gelman_rubin(np.array([chain[_resample(weights)] for chain, weights in chains]))
+        r_hat = np.nan_to_num(r_hat, nan=99.0, posinf=99.0)  # of a chain that never moved
+        picks = _resample(log_weight)
+        diagnostics = {
+            "r_hat_90": np.quantile(r_hat, 0.9),
+            "converged_share": np.mean(r_hat <= CONVERGED),
+            "rounds": rounds,
+            "divergent_share": np.mean(np.asarray(draws.diverged)),
+            "effective_share": 1 / np.sum(softmax(log_weight) ** 2) / log_weight.size,
+            "log_posterior": np.mean((np.asarray(draws.log_posterior) + log_weight)[picks]),
+        }
+        median = np.median(np.asarray(fitted)[picks], axis=0)[: len(self._data.energy)]
+        return BarrierEstimate(distribution[picks], np.exp(self._level + self._scale * median), diagnostics)
+
+    def _standard(self, energy: Array) -> Array:
+        return (energy - self._centre) / self._unit
+
+
+def sample(fits: Sequence[Inference], settings: Settings, rounds: int) -> None:
+    """Run fits of one length until each has converged, or the rounds are spent."""
+    with jax.enable_x64():
+        for done in range(rounds):
+            for group, size in _groups([fit for fit in fits if not fit.finished], settings):
+                padded = [
+                    (fit.seed, fit.position, fit.curve) for fit in group + group[:1] * (size - len(group))
+                ]
+                stacked = jax.tree.map(lambda *values: np.stack(values), *padded)
+                result = run_round(*stacked, done, settings.thinning * GROWTH**done, settings)
+                for index, fit in enumerate(group):
+                    draws, position = of_curve(*result, index)
+                    fit.conclude(draws, position, rounds=done + 1)
+
+
+def _groups(fits: list[Inference], settings: Settings) -> Iterator[tuple[list[Inference], int]]:
+    """Fits that run together, with the number to which they are padded."""
+    while fits:
+        size = MANY if len(fits) > 3 * FEW and settings.length <= LONGEST_OF_MANY else FEW
+        size = size if jax.default_backend() != "cpu" else len(fits)
+        yield fits[:size], size
+        fits = fits[size:]
 
 
 def _resample(log_weight: Array) -> NDArray[np.intp]:
