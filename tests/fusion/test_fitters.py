@@ -10,7 +10,7 @@ from benchmark_suite.fusion import FusionData, WongBarrier
 from benchmark_suite.fusion.domain import DOMAIN
 from benchmark_suite.fusion.synthetic.curves import case_of
 from reference_impls.fusion import autobnn, barrier_bayes, gp
-from reference_impls.fusion.autobnn import likelihood, network, sampler
+from reference_impls.fusion.autobnn import likelihood, network
 from reference_impls.fusion.barrier_bayes import model, prior
 
 STUDIES = {study.name.removeprefix("fusion/"): study for study in DOMAIN.studies}
@@ -122,7 +122,7 @@ def test_autobnn_integrates_the_read_outs_of_the_plain_network(rng):
     curve = network.Curve(np.pad(x, (0, 2)), np.pad(np.sin(x), (0, 2)), np.pad(np.ones(6), (0, 2)), frame)
 
     def integrated(outer):
-        leaves = network.all_units(hidden, curve.x, frame.period)
+        leaves = network.all_units(hidden, network.KINDS, curve.x, frame.period)
         return likelihood.log_likelihood(likelihood.whitened(outer, curve), leaves @ leaves.mT)
 
     def plain(outer):
@@ -141,16 +141,21 @@ def test_autobnn_integrates_the_read_outs_of_the_plain_network(rng):
     )
 
 
-def test_autobnn_fits_curves_of_two_lengths_with_one_compilation(rng):
-    compiled = sampler.run_chain._cache_size()
-    for name, repeats in (("wong-k0-de1-eta1", 1), ("wong-k0-de2-eta1", 2)):
-        case = STUDIES[name].case(1, 0)
-        estimate = autobnn.fit(case.data, rng, chains=2, warmup=80, samples=40, repeats=repeats)
+def test_autobnn_fits_a_batch_side_by_side_and_runs_on_where_chains_disagree():
+    cases = [STUDIES[name].case(1, 0) for name in ("wong-k0-de1-eta1", "wong-k0-de2-eta1")]
+    energy = np.linspace(50, 80, 257)
+    curves = [*(case.data for case in cases), FusionData(energy, energy, energy)]
+    rngs = [np.random.default_rng(seed) for seed in range(3)]
+    *estimates, refusal = autobnn.fit.many(
+        curves, rngs, chains=2, warmup=60, samples=20, rounds=2, vectorise=True
+    )
+    assert "at most 256 points" in str(refusal)
+    for case, estimate in zip(cases, estimates, strict=True):
         scores = DOMAIN.score(case, estimate)
-        assert scores["barrier_error"] < 0.5 * DOMAIN.score(case, gp.fit(case.data, rng))["barrier_error"]
+        assert scores["barrier_error"] < 0.5 * DOMAIN.score(case, gp.fit(case.data, rngs[2]))["barrier_error"]
         assert scores["coverage_95"] > 0.7
         assert scores["chi2_per_point"] < 2
-    assert sampler.run_chain._cache_size() == compiled + 1
+        assert scores["rounds"] == 2 or scores["r_hat_90"] <= 1.1
 
 
 def test_autobnn_refuses_what_it_cannot_afford(rng):
