@@ -109,7 +109,7 @@ def sample(fits: Sequence[Inference], settings: Settings, rounds: int) -> None:
     """Run fits of one length until each has converged, or the rounds are spent."""
     with jax.enable_x64():
         for done in range(rounds):
-            for group, size in _groups([fit for fit in fits if not fit.finished], settings):
+            for group, size in _groups([fit for fit in fits if not fit.finished], len(fits), settings):
                 padded = [
                     (fit.seed, fit.position, fit.curve) for fit in group + group[:1] * (size - len(group))
                 ]
@@ -120,11 +120,12 @@ def sample(fits: Sequence[Inference], settings: Settings, rounds: int) -> None:
                     fit.conclude(draws, position, rounds=done + 1)
 
 
-def _groups(fits: list[Inference], settings: Settings) -> Iterator[tuple[list[Inference], int]]:
-    """Fits that run together, with the number to which they are padded."""
+def _groups(fits: list[Inference], total: int, settings: Settings) -> Iterator[tuple[list[Inference], int]]:
+    """Those of `total` fits that run together, with the number to which they are padded."""
     while fits:
         size = MANY if len(fits) > 3 * FEW and settings.length <= LONGEST_OF_MANY else FEW
-        size = size if jax.default_backend() != "cpu" else len(fits)
+        if jax.default_backend() == "cpu":  # where padding costs
+            size = min(total, FEW) if settings.side_by_side else 1
         yield fits[:size], size
         fits = fits[size:]
 
