@@ -24,6 +24,7 @@ _FORMS = [
         rf"(?P<value>[-+]?{_DIGITS})(?P<power>{_EXPONENT}) ?\((?P<last>\d+)\)(?: ?(?P<unit>{UNIT}))?",
     )
 ]
+_USUAL = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d{1,3})?")  # a shortcut past the forms above
 _PARTS = re.compile(r"([-+]?[\d.,]+)(?:[eEdD]| ?[x×*·] ?10\^?)?([-+]?\d+)?")
 _MISSING = re.compile(
     r"|[-–—]+|\.\.\.|…|\*{3,}|n/?a|null|none|masked|[-+]?(nan|inf|infinity)|#n/a|#[a-z/0]+[!?]", re.IGNORECASE
@@ -50,7 +51,7 @@ def is_missing(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return _match(text) is not None
+    return bool(_USUAL.fullmatch(text) or _match(text))
 
 
 def is_meant_as_number(text: str) -> bool:
@@ -59,7 +60,7 @@ def is_meant_as_number(text: str) -> bool:
 
 
 def has_error(text: str) -> bool:
-    match = _match(text)
+    match = None if _USUAL.fullmatch(text) else _match(text)
     return match is not None and any(match.groupdict().get(part) for part in ("error", "last"))
 
 
@@ -122,6 +123,8 @@ def _plain(text: str) -> str:
 
 
 def _match(text: str) -> re.Match[str] | None:
+    if not re.search(r"\d", text):
+        return None
     plain = _plain(text)
     return next((match for form in _FORMS if (match := form.fullmatch(plain))), None)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .cells import is_number
-from .lines import SEPARATORS, SPACES, Line, split
+from .lines import MAX_COLUMNS, SEPARATORS, SPACES, Line, split
 from .quantities import MODIFIER, Heading, Vocabulary
 from .units import SYMBOL, normalised
 
@@ -85,7 +85,10 @@ def lone_header(lines: Sequence[Line], vocabulary: Vocabulary) -> Header:
         counts += [(SPACES, len(_BETWEEN_GAPS.findall(line.text))), (SPACES, len(vocabulary.quantities))]
         counts += [(SPACES, len(_phrases(line.text, None, vocabulary)))]
         for separator, count in counts:
-            if count > 1 and find_header([line], Shape(separator, range(count)), vocabulary).lines:
+            if (
+                1 < count <= MAX_COLUMNS
+                and find_header([line], Shape(separator, range(count)), vocabulary).lines
+            ):
                 header = find_header(sorted([line, *around]), Shape(separator, range(count)), vocabulary)
                 found = max(found, header, key=lambda one: _roles(one.headings, vocabulary))
     return found

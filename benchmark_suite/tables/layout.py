@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from benchmark_suite.core.errors import InputError
 from .cells import PLUS_MINUS, has_error, is_meant_as_number, is_missing, is_number
 from .header import Header, Shape, find_header, lone_header
 from .lines import (
+    MAX_COLUMNS,
     SEPARATORS,
     SPACES,
     Line,
@@ -26,8 +27,7 @@ from .lines import (
 )
 from .quantities import Vocabulary
 
-SAMPLE = 30  # lines from each of two places, which show how the rows are laid out
-MAX_COLUMNS = 250
+SAMPLE = 20  # lines from each of two places, which show how the rows are laid out
 
 SECOND_TABLE = "give each table a file of its own, or remove the lines between the rows if they are one table"
 
@@ -73,7 +73,7 @@ class Grid:
 
     def is_text(self, column: int) -> bool:
         """Whether most of what the column holds is words."""
-        cells = [cell for cell in self.cells(column) if cell][:SAMPLE]
+        cells = list(islice((row[column] for row in self.rows if row[column]), SAMPLE))
         return 2 * sum(is_missing(cell) or is_meant_as_number(cell) for cell in cells) < len(cells)
 
     def name(self, column: int) -> str:
@@ -95,9 +95,11 @@ class _Rows:
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "_Rows | None":
         numbered = [line for line in lines if starts_with_number(line)]
-        sample = {*numbered[max(0, len(numbered) - SAMPLE) // 2 :][:SAMPLE], *lines[-SAMPLE:]}
-        separator = max(SEPARATORS, key=lambda separator: _merit(sorted(sample), separator))
-        rows = [split(line.text, separator)[0] for line in sorted(sample)]
+        sample = sorted({*numbered[max(0, len(numbered) - SAMPLE) // 2 :][:SAMPLE], *lines[-SAMPLE:]})
+        text = "".join(line.text for line in sample)
+        seen = [separator for separator in SEPARATORS if separator in text.replace("\t", "\t ")] or [SPACES]
+        separator = max(seen, key=lambda separator: _merit(sample, separator)) if seen[1:] else seen[0]
+        rows = [split(line.text, separator)[0] for line in sample]
         patterns = Counter(
             (len(cells), _numeric(cells, separator))
             for cells in rows
@@ -131,21 +133,21 @@ class _Rows:
 
 
 def read_grid(path: Path, text: str, vocabulary: Vocabulary, max_rows: int) -> Grid:
+    """The header is sought above the first sound row. Faulty rows may then turn up between the two."""
     lines = read_lines(path, text, max_rows)
     plain = [line for line in lines if not line.commented]
     if not (rows := _Rows.of(plain)):
         return _without_rows(path, lines, vocabulary)
     cut = {line.number: split(line.text, rows.separator) for line in plain}
     sure = (line for line in plain if rows.is_row(cut[line.number][0], surely=True))
-    top = next(sure, plain[-1])
-    first = top.number
-    shape = _shape([cut[line.number][0] for line in plain if line.number >= first], rows, top)
+    sound = next(sure, plain[-1])
+    shape = _shape([cut[line.number][0] for line in plain if line.number >= sound.number], rows, sound)
     if shape.filled[-1] >= MAX_COLUMNS:
-        raise fault(path, first, f"more than the limit of {MAX_COLUMNS} columns")
-    header = find_header([line for line in lines if line.number < first], shape, vocabulary)
+        raise fault(path, sound.number, f"more than the limit of {MAX_COLUMNS} columns")
+    header = find_header([line for line in lines if line.number < sound.number], shape, vocabulary)
 
     start = header.lines[-1].number if header.lines else 0
-    body = [line for line in plain if line.number > start and not _counts_rows(line, first)]
+    body = [line for line in plain if line.number > start and not _counts_rows(line, sound.number)]
     first = next((line for line in body if _opens(cut[line.number][0], rows, header)), plain[-1]).number
     last = next((line for line in reversed(body) if rows.is_row(cut[line.number][0])), plain[-1]).number
     width = max(len(header.headings), shape.filled[-1] + 1)
@@ -168,14 +170,14 @@ def _fill(
     span: range,
 ) -> None:
     """Every line becomes a row or a remark, unless it repeats the top of the page."""
-    top = {line.text.strip() for line in lines if line.number < span.start}
+    top = {(line.text.strip(), line.commented) for line in lines if line.number < span.start}
     titled = 0  # the line of a comment since the last row
     for line in lines:
         if line.number not in span:
             if line not in header.lines:
                 place = Place.ABOVE if line.number < span.start else Place.BELOW
                 grid.remarks.append(Remark(line.number, line.text.strip(), place, line.commented))
-        elif line.text.strip() in top:
+        elif (line.text.strip(), line.commented) in top:
             if titled and header.lines and line.text.strip() == header.lines[0].text.strip():
                 raise fault(grid.path, titled, f"a second table starts here; {SECOND_TABLE}")
         elif line.commented:
@@ -219,7 +221,7 @@ def _without_rows(path: Path, lines: Sequence[Line], vocabulary: Vocabulary) -> 
     return Grid(path, list(header.headings), remarks=remarks, header_line=start)
 
 
-def _shape(body: list[list[str]], rows: _Rows, top: Line) -> Shape:
+def _shape(body: list[list[str]], rows: _Rows, first: Line) -> Shape:
     """From the rows of the usual length or less, since a longer one is at fault or ends in a remark."""
     body = [cells for cells in body[:SAMPLE] + body[SAMPLE:][-SAMPLE:] if rows.is_row(cells)]
     length = rows.length
@@ -228,7 +230,7 @@ def _shape(body: list[list[str]], rows: _Rows, top: Line) -> Shape:
     filled = sorted({*rows.numeric, *(i for cells in body for i, cell in enumerate(cells[:length]) if cell)})
     with_errors = [i for i in rows.numeric if any(has_error(cells[i]) for cells in body if i < len(cells))]
     last_is_text = not any(_is_value(cells[filled[-1]]) for cells in body if filled[-1] < len(cells))
-    return Shape(rows.separator, filled, with_errors, last_is_text, top.text)
+    return Shape(rows.separator, filled, with_errors, last_is_text, first.text)
 
 
 def _opens(cells: Sequence[str], rows: _Rows, header: Header) -> bool:
@@ -265,4 +267,4 @@ def _numeric(cells: Sequence[str], separator: str) -> tuple[int, ...]:
 
 def _is_value(cell: str) -> bool:
     """A number, or what stands for a missing one."""
-    return bool(cell) and (is_missing(cell) or is_meant_as_number(cell))
+    return bool(cell) and (is_meant_as_number(cell) or is_missing(cell))

@@ -11,6 +11,7 @@ from .cells import PLUS_MINUS, UNIT
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
+MAX_COLUMNS = 250
 MAX_LINES = 1_000_000
 MAX_LINE_LENGTH = 20_000
 SPARE_LINES = 100  # that start with a digit and yet are no rows, such as "16O + 208Pb"

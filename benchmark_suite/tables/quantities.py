@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .units import ABSOLUTE, PERCENT, RELATIVE, mentions, normalised, symbol, words
 
@@ -106,6 +106,7 @@ class Heading:
     error: "Heading | None" = None
 
     @classmethod
+    @lru_cache(1024)  # the search for a header asks for the same ones many times
     def of(cls, text: str) -> "Heading":
         whole = _ARGUMENT.sub("", normalised(text))
         name, _, after = whole.partition("±")

@@ -79,6 +79,7 @@ def measured(request, formats):
         'E,$S,error,note\n{E},{V},{D},"',
         "id,E,$S,error\nR1{N},{E},{V},{D}",
         "# $S E error\n" + "# a long log\n" * 200 + "{V} {E} {D}",
+        "# 50,0.25,0.05\n{E},{V},{D}",
         "target,E,$S,error\n208Pb,{E},{V},{D}",
         "{E},{V},{D},good",
         "{E} {V} {D} # run {N}",

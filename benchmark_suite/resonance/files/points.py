@@ -43,7 +43,10 @@ OBSERVABLES = {
     "capture": _observable("capture yield", r"yields?|yld|y|yexp|capture", unlike=r"transmissions?"),
 }
 
-_TWENTY = re.compile(r"^([-+.\deE ]{20})([-+.\deE ]{20})([-+.\deE ]{19}[.\d]) *$", re.MULTILINE)
+# A line of three fields of 20 columns, of which one fills its field.
+_TWENTY = re.compile(
+    r"^(?=.{20}\S|.{40}\S)([-+.\deE ]{20})([-+.\deE ]{20})([-+.\deE ]{19}[.\d]) *$", re.MULTILINE
+)
 _IDC_BLOCKS = ("numbe", "free-", "uncer", "corre")
 
 Row = tuple[int, list[float]]  # a line's number, and the numbers on it
@@ -134,8 +137,8 @@ def _untouched(text: str) -> str:
     """With spaces between the fields of twenty files, which may touch."""
 
     def spaced(line: re.Match[str]) -> str:
-        fields = [field.strip() for field in line.groups()]
-        return " ".join(fields) if all(field and " " not in field for field in fields) else line[0]
+        text = " ".join(line.groups())
+        return text if [len(field.split()) for field in line.groups()] == [1, 1, 1] else line[0]
 
     return _TWENTY.sub(spaced, text, MAX_POINTS + 1)
 
