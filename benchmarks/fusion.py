@@ -21,6 +21,7 @@ from benchmark_suite.fusion.synthetic.curves import (
     RealisticCurves,
     WongCurves,
 )
+from benchmark_suite.fusion.synthetic.truths import Coupling
 from reference_impls.fusion import autobnn, barrier_bayes, gp, three_point
 
 from .timing import Timing, cpu_seconds
@@ -32,7 +33,8 @@ Fitter = Callable[[FusionData, np.random.Generator], BarrierEstimate]
 def measure() -> Iterator[Timing]:
     yield from _generators()
     sizes = [
-        [_generate(CoupledCurves("benchmark", "mixed", scan), index) for index in range(4)] for scan in SCANS
+        [_generate(CoupledCurves("benchmark", Coupling.MIXED, scan), index) for index in range(4)]
+        for scan in SCANS
     ]
 
     def both(work: Callable[[FusionCase], object]) -> tuple[float, float]:
@@ -72,7 +74,7 @@ def _fit(fit: Fitter, case: FusionCase) -> BarrierEstimate:
 def _generators() -> Iterator[Timing]:
     kinds: dict[str, list[Dataset]] = {
         "Wong": [WongCurves("", scan) for scan in SCANS],
-        "coupled": [CoupledCurves("", "mixed", scan) for scan in SCANS],
+        "coupled": [CoupledCurves("", Coupling.MIXED, scan) for scan in SCANS],
         "CCFULL": [CcfullCurves("", scan) for scan in SCANS],
         "realistic": [RealisticCurves("")],
     }

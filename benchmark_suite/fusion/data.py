@@ -7,22 +7,30 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
+from benchmark_suite.core.checks import Floats
 
-GRID_STEP = 0.2  # MeV
-MIN_ENERGIES = 5
-MAX_POINTS = 2000
+GRID_STEP = 0.2  # MeV, as in the paper
+MIN_ENERGIES = 5  # two more than the parameters of one barrier
+MAX_POINTS = 2000  # ten times the longest published tables
 MIN_RANGE, MAX_RANGE = 1.0, 400.0  # MeV
 
 
 @dataclass(frozen=True)
 class FusionData:
-    """An excitation function: ascending centre-of-mass `energy` (MeV), which may repeat, with
-    `cross_section` and its quoted standard `uncertainty` (mb)."""
+    """An excitation function, which is all that a fitter gets.
 
-    energy: Array
-    cross_section: Array
-    uncertainty: Array
+    energy: MeV, centre of mass, ascending. An energy may repeat.
+    cross_section: mb.
+    uncertainty: each point's quoted standard error, mb.
+
+    >>> data = FusionData([50, 51, 52, 53, 54], [0.1, 2, 20, 70, 130], [0.02, 0.1, 0.4, 1.4, 2.6])
+    >>> len(data.grid), float(data.relative_uncertainty[0].round(2))
+    (21, 0.2)
+    """
+
+    energy: Floats
+    cross_section: Floats
+    uncertainty: Floats
 
     def __post_init__(self) -> None:
         for name in ("energy", "cross_section", "uncertainty"):
@@ -46,26 +54,31 @@ class FusionData:
             )
 
     @property
-    def grid(self) -> Array:
+    def grid(self) -> Floats:
         """Where D is wanted (MeV): steps of 0.2 MeV over the data's range."""
         return self.energy[0] + GRID_STEP * np.arange(int(np.ptp(self.energy) / GRID_STEP + 1e-6) + 1)
 
     @property
-    def relative_uncertainty(self) -> Array:
+    def relative_uncertainty(self) -> Floats:
         """To first order, the uncertainty of ln σ."""
         return self.uncertainty / self.cross_section
 
 
 @dataclass(frozen=True)
 class BarrierEstimate:
-    """`samples`: draws of D (mb/MeV), shape (draws, len(data.grid)). One draw is an estimate without bands.
+    """What a fitter returns.
 
-    `cross_section`: the fitted σ (mb) at `data.energy`, if the method has one; it gives χ².
-    `diagnostics`: numbers about the fit itself, such as R-hat, which are reported among the scores.
+    samples: draws of D (mb/MeV), shape (draws, len(data.grid)). One draw is an estimate without bands.
+    cross_section: the fitted σ (mb) at `data.energy`, if the method has one; it gives χ².
+    diagnostics: numbers about the fit itself, such as R-hat, which are reported among the scores.
+
+    >>> estimate = BarrierEstimate(np.array([[0, 10], [2, 30], [4, 50]]))
+    >>> estimate.median, estimate.band(50)[0]
+    (array([ 2., 30.]), array([ 1., 20.]))
     """
 
     samples: NDArray[np.floating]
-    cross_section: Array | None = None
+    cross_section: Floats | None = None
     diagnostics: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -93,14 +106,14 @@ class BarrierEstimate:
         return len(self.samples) > 1
 
     @property
-    def median(self) -> Array:
+    def median(self) -> Floats:
         return self._quantiles(0.5)
 
-    def band(self, percent: float) -> Array:
+    def band(self, percent: float) -> Floats:
         """The lower and upper edge of the central band that holds `percent` of the draws at each energy."""
         return self._quantiles([0.5 - percent / 200, 0.5 + percent / 200])
 
-    def _quantiles(self, shares: ArrayLike) -> Array:
+    def _quantiles(self, shares: ArrayLike) -> Floats:
         # np.quantile would partition the draws again for each of a case's eleven quantiles.
         position = np.asarray(shares, float) * (len(self.samples) - 1)
         below, above = (
@@ -118,5 +131,5 @@ class BarrierEstimate:
 class BarrierTruth:
     """The true D (mb/MeV) on `data.grid`, and the true σ (mb) at `data.energy`."""
 
-    distribution: Array
-    cross_section: Array
+    distribution: Floats
+    cross_section: Floats

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.metric import Metric
 from benchmark_suite.core.scores import Draws
 
-from .data import GRID_STEP, Array, BarrierEstimate, BarrierTruth, FusionData
+from .data import GRID_STEP, BarrierEstimate, BarrierTruth, FusionData
 from .inference.peaks import highest_peak
 
 WONG_PEAK = 5 * np.pi**2  # the height of Wong's D in the paper's unit, R0²/ħω
@@ -64,7 +65,7 @@ def score(data: FusionData, truth: BarrierTruth, estimate: BarrierEstimate) -> d
     return {name: float(value) for name, value in scores.items()} | dict(estimate.diagnostics)
 
 
-def _draw_scores(samples: NDArray[np.floating], true: Array) -> dict[str, float]:
+def _draw_scores(samples: NDArray[np.floating], true: Floats) -> dict[str, float]:
     """Point by point, noise can outweigh the peak, and D = 0 score well. Its area and slope give it away."""
     draws, slopes, areas = Draws(samples), Draws(np.diff(samples)), Draws(samples.cumsum(axis=1, dtype=float))
     return {

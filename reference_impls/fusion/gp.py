@@ -5,14 +5,14 @@ a length apart. Each draw is then a function with derivatives in closed form.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmark_suite import declare
-from benchmark_suite.fusion import BarrierEstimate, FusionData, distribution_from_log
+from benchmark_suite.fusion import BarrierEstimate, Floats, FusionData, distribution_from_log
 
-Array = NDArray[np.float64]
-
-VARIANCES = np.geomspace(1e-5, 1e5, 461)
+VARIANCES = np.geomspace(1e-5, 1e5, 461)  # scikit-learn's bounds, which the paper uses, in steps of 5%
+LENGTHS, ZOOMS = 12, 2  # the search tries this many lengths, and then as many again around the best
+BUMPS_A_LENGTH = 3
+MARGIN = 4  # lengths beyond the data, where a bump has fallen to 1e-7
 
 
 @declare(sources=[], libraries=["numpy"])
@@ -25,11 +25,11 @@ def fit(
     draws: int = 400,
 ) -> BarrierEstimate:
     """The constant and the length, from `shortest` to `longest` MeV, maximise the marginal likelihood."""
-    lengths = np.geomspace(shortest, longest, 12)
-    for _ in range(2):
+    lengths = np.geomspace(shortest, longest, LENGTHS)
+    for _ in range(ZOOMS):
         best = int(np.argmax([_Regression(data, length).evidence for length in lengths]))
         length = lengths[best]
-        lengths = np.geomspace(lengths[max(best - 1, 0)], lengths[min(best + 1, len(lengths) - 1)], 12)
+        lengths = np.geomspace(lengths[max(best - 1, 0)], lengths[min(best + 1, len(lengths) - 1)], LENGTHS)
     regression = _Regression(data, length)
     weights = regression.draw(rng, draws)
     g, slope, curvature = (weights @ bumps.T for bumps in regression.bumps(data.grid))
@@ -43,7 +43,8 @@ class _Regression:
 
     def __init__(self, data: FusionData, length: float) -> None:
         self.length = length
-        self.centres = np.arange(data.energy[0] - 4 * length, data.energy[-1] + 4.3 * length, length / 3)
+        first, last = data.energy[0] - MARGIN * length, data.energy[-1] + (MARGIN + 0.3) * length
+        self.centres = np.arange(first, last, length / BUMPS_A_LENGTH)
         design = self.bumps(data.energy)[0] / data.relative_uncertainty[:, None]
         left, singular, self.axes = np.linalg.svd(design, full_matrices=False)
         observed = np.log(data.cross_section) / data.relative_uncertainty
@@ -55,12 +56,12 @@ class _Regression:
         self.evidence, self.variance, self.spread = evidence[best], VARIANCES[best], spread[best]
         self.mean = (self.variance * singular * projected / self.spread) @ self.axes
 
-    def bumps(self, energy: Array) -> tuple[Array, Array, Array]:
+    def bumps(self, energy: Floats) -> tuple[Floats, Floats, Floats]:
         """Each bump and its first two derivatives, shape (energies, bumps)."""
         u = (energy[:, None] - self.centres) / self.length
-        bump = np.exp(-(u**2)) / np.sqrt(3 * np.sqrt(np.pi / 2))
+        bump = np.exp(-(u**2)) / np.sqrt(BUMPS_A_LENGTH * np.sqrt(np.pi / 2))
         return bump, -2 * u * bump / self.length, (4 * u**2 - 2) * bump / self.length**2
 
-    def draw(self, rng: np.random.Generator, draws: int) -> Array:
+    def draw(self, rng: np.random.Generator, draws: int) -> Floats:
         prior = np.sqrt(self.variance) * rng.standard_normal((draws, len(self.centres)))
         return self.mean + prior - (prior @ self.axes.T * (1 - self.spread**-0.5)) @ self.axes

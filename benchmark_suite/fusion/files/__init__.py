@@ -2,22 +2,20 @@
 
 from pathlib import Path
 
-from benchmark_suite.files.config import read_toml
 from benchmark_suite.fusion.data import MAX_POINTS
+from benchmark_suite.measured.description import described_domain, is_description
 from benchmark_suite.tables import read_table_text
 from benchmark_suite.tables.exfor import is_exfor
 
 from .exfor import read_exfor
-from .reading import Conventions, Measurement, Reading
+from .reading import Conventions, Reading
 from .table import read_excitation_table
-
-__all__ = ["Conventions", "Measurement", "Reading", "read", "reads"]
 
 
 def reads(path: Path) -> bool:
     """Tables come under every suffix, but SAMMY's three columns must not pass for an excitation function."""
-    if path.suffix.lower() == ".toml":
-        return str(read_toml(path).get("domain")).lower() == "fusion"
+    if is_description(path):
+        return described_domain(path) == "fusion"
     return path.suffix.lower() not in (".twenty", ".idc", ".par")
 
 

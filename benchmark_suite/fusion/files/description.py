@@ -8,10 +8,11 @@ from pydantic import Field, PositiveFloat
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict, read_toml, validate
 
-from . import Conventions, Reading, read
+from . import read
+from .reading import Conventions, Reading
 
 
-class WhatIf(Strict):
+class ScanChanges(Strict):
     """Changes to the experiment. Energies are in MeV, in the centre of mass."""
 
     beam_time: PositiveFloat = 1.0  # relative; errors fall as its square root
@@ -20,16 +21,16 @@ class WhatIf(Strict):
     scatter: Annotated[float, Field(gt=0, le=5)] = 1.0  # the true scatter over the quoted errors
 
 
-class Description(Conventions):
+class FusionDescription(Conventions):
     domain: str
     file: Path
     subentry: str | None = None
-    what_if: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], WhatIf] = Field(default_factory=dict)
+    what_if: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], ScanChanges] = Field(default_factory=dict)
 
 
-def read_description(path: Path, data_dir: Path | None) -> tuple[Description, Reading]:
+def read_description(path: Path, data_dir: Path | None) -> tuple[FusionDescription, Reading]:
     """`file` is sought in `data_dir` if that is given, and otherwise beside the TOML file."""
-    description = validate(Description, read_toml(path), path)
+    description = validate(FusionDescription, read_toml(path), path)
     subentry = description.subentry and description.subentry.upper()
     reading = read((data_dir or path.parent) / description.file, description, subentry)
     if not reading.measurements and not reading.faults:

@@ -7,8 +7,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.fusion.data import GRID_STEP, Array, BarrierEstimate, FusionData
+from benchmark_suite.fusion.data import GRID_STEP, BarrierEstimate, FusionData
 from benchmark_suite.tables import Presence, Quantity, read_table
 
 from .reading import MEV
@@ -38,7 +39,7 @@ def write_columns(path: Path, columns: Mapping[str, ArrayLike], digits: int = 8)
     )
 
 
-def data_columns(data: FusionData) -> dict[str, Array]:
+def data_columns(data: FusionData) -> dict[str, Floats]:
     return {"E_cm_MeV": data.energy, "sigma_mb": data.cross_section, "dsigma_mb": data.uncertainty}
 
 
@@ -82,7 +83,7 @@ def read_estimate(path: Path, data: FusionData) -> BarrierEstimate:
     return BarrierEstimate(_draws(on_grid))
 
 
-def _draws(quantiles: Array) -> Array:
+def _draws(quantiles: Floats) -> Floats:
     """From a row for each of the QUANTILES in ascending order, linear in the normal deviate z."""
     normal = np.vectorize(NormalDist().inv_cdf)
     given = normal(sorted(QUANTILES.values()))

@@ -7,11 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.fusion.data import MIN_ENERGIES, Array
+from benchmark_suite.fusion.data import MIN_ENERGIES
 from benchmark_suite.tables.exfor import Subentry, read_subentries
 
-from .reading import MEV, MILLIBARNS, Conventions, Measurement, Points, Reading, checked, to_centre_of_mass
+from .reading import (
+    MEV,
+    MILLIBARNS,
+    Conventions,
+    ExcitationFunction,
+    MeasuredRows,
+    Reading,
+    checked,
+    to_centre_of_mass,
+)
 
 FUSION = re.compile(r"\(\d+-[A-Z]+-(?P<target>\d+)(-\w+)?\((?P<projectile>[\w-]+),FUS\)[\w-]*,,SIG[,)]")
 LIGHT_IONS = {"N": 1, "P": 1, "D": 2, "T": 3, "HE3": 3, "A": 4}
@@ -78,15 +88,15 @@ class _FusionTable:
         self.notes: list[str] = []
         self._read: set[str] = set()
 
-    def measurement(self, label: str, percent_error: float | None, labelled: bool) -> Measurement:
+    def measurement(self, label: str, percent_error: float | None, labelled: bool) -> ExcitationFunction:
         self.notes.append(f"subentry {label}: {self.system['projectile']} on mass {self.system['target']}")
         data = checked(self.path, self._points(), percent_error, self.notes)
         headings = (one.heading for one in self.subentry.fields if one.pointer in ("", self.pointer))
         if unused := [heading for heading in dict.fromkeys(headings) if heading not in self._read]:
             self.notes.append(f"not used: {', '.join(unused)}")
-        return Measurement(data, self.notes, label if labelled else "")
+        return ExcitationFunction(data, self.notes, label if labelled else "")
 
-    def _points(self) -> Points:
+    def _points(self) -> MeasuredRows:
         lines = np.array(self.subentry.lines)
         energy, heading = self._energy(), self._first_of(CROSS_SECTIONS, "cross section")
         cross_section = self._values(heading, AREA_UNITS)
@@ -98,9 +108,9 @@ class _FusionTable:
             kind = "upper limits" if self._has("DATA-MAX") else "rows without a value"
             self.notes.append(f"{kind} left out: line {', '.join(map(str, lines[~kept]))}")
         uncertainty = self._uncertainty(cross_section)
-        return Points(list(lines[kept]), energy[kept], cross_section[kept], uncertainty[kept])
+        return MeasuredRows(list(lines[kept]), energy[kept], cross_section[kept], uncertainty[kept])
 
-    def _energy(self) -> Array:
+    def _energy(self) -> Floats:
         heading = self._first_of(ENERGIES, "energy")
         self._note(heading, "energy")
         if heading == "EN-CM":
@@ -113,8 +123,8 @@ class _FusionTable:
         energy = self._values(heading, ENERGY_UNITS | {"MEV/A": projectile})
         return to_centre_of_mass(energy, (projectile, target), self.notes)
 
-    def _uncertainty(self, cross_section: Array) -> Array:
-        units: dict[str, float | Array] = {**AREA_UNITS, "PER-CENT": cross_section / 100}
+    def _uncertainty(self, cross_section: Floats) -> Floats:
+        units: dict[str, float | Floats] = {**AREA_UNITS, "PER-CENT": cross_section / 100}
         uncertainty = np.full(len(cross_section), np.nan)
         for heading in ERRORS:
             sided = (self._values(f"+{heading}", units) + np.abs(self._values(f"-{heading}", units))) / 2
@@ -128,7 +138,7 @@ class _FusionTable:
             uncertainty = np.hypot(uncertainty, np.nan_to_num(self._values("ERR-DIG", units)))
         return uncertainty
 
-    def _values(self, heading: str, units: Mapping[str, float | Array]) -> Array:
+    def _values(self, heading: str, units: Mapping[str, float | Floats]) -> Floats:
         """A value for each row, in the unit that the factors lead to, from the last such field that has one."""
         values = np.full(len(self.subentry.lines), np.nan)
         for field in self.subentry.fields_of(self.pointer, heading):

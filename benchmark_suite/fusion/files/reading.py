@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveFloat
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict
-from benchmark_suite.fusion.data import Array, FusionData
+from benchmark_suite.fusion.data import FusionData
 
 MEV = {"MeV": 1.0, "eV": 1e-6, "keV": 1e-3, "GeV": 1e3}
 MILLIBARNS = {"mb": 1.0, "b": 1e3, "ub": 1e-3, "nb": 1e-6, "pb": 1e-9, "fm2": 10.0, "cm2": 1e27}
@@ -29,7 +30,7 @@ class Conventions(Strict):
 
 
 @dataclass(frozen=True)
-class Measurement:
+class ExcitationFunction:
     """One excitation function, and `notes` on how it was read. `label` tells it from others in its file."""
 
     data: FusionData
@@ -41,21 +42,21 @@ class Measurement:
 class Reading:
     """A file's usable tables, notes on those left out, and faults that the user could put right."""
 
-    measurements: list[Measurement]
+    measurements: list[ExcitationFunction]
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
 
-class Points(NamedTuple):
+class MeasuredRows(NamedTuple):
     """Rows as the file orders them, in MeV and mb. A missing uncertainty is NaN."""
 
     lines: Sequence[int]
-    energy: Array
-    cross_section: Array
-    uncertainty: Array
+    energy: Floats
+    cross_section: Floats
+    uncertainty: Floats
 
 
-def to_centre_of_mass(energy: Array, masses: tuple[float, float], notes: list[str]) -> Array:
+def to_centre_of_mass(energy: Floats, masses: tuple[float, float], notes: list[str]) -> Floats:
     projectile, target = masses
     notes.append(
         f"laboratory energies converted for a projectile of mass {projectile:g} on a target of {target:g}"
@@ -63,7 +64,7 @@ def to_centre_of_mass(energy: Array, masses: tuple[float, float], notes: list[st
     return energy * target / (projectile + target)
 
 
-def checked(path: Path, points: Points, percent_error: float | None, notes: list[str]) -> FusionData:
+def checked(path: Path, points: MeasuredRows, percent_error: float | None, notes: list[str]) -> FusionData:
     """Sorted data, whatever the rows' order, or an error that names the first line at fault."""
     lines, energy, cross_section, uncertainty = points
     if percent_error is not None and (missing := np.isnan(uncertainty)).any():

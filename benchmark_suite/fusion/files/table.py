@@ -6,12 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.fusion.data import MAX_POINTS, MIN_ENERGIES, Array
+from benchmark_suite.fusion.data import MAX_POINTS, MIN_ENERGIES
 from benchmark_suite.tables import Presence, Quantity, Statement, Table, read_table
 from benchmark_suite.tables.units import PERCENT, normalised, words
 
-from .reading import MEV, MILLIBARNS, Conventions, Measurement, Points, checked, to_centre_of_mass
+from .reading import (
+    MEV,
+    MILLIBARNS,
+    Conventions,
+    ExcitationFunction,
+    MeasuredRows,
+    checked,
+    to_centre_of_mass,
+)
 
 # Two runs of one system agree better than this factor, beyond three times their errors.
 DISAGREEMENT, PULL = 2.0, 3.0
@@ -45,17 +54,17 @@ _SAYS_LABORATORY = re.compile(
 )
 
 
-def read_excitation_table(path: Path, text: str, conventions: Conventions) -> Measurement:
+def read_excitation_table(path: Path, text: str, conventions: Conventions) -> ExcitationFunction:
     table = read_table(path, (ENERGY, CROSS_SECTION), MAX_POINTS, text=text, options=[*_options(conventions)])
     if not table.lines:
         raise InputError(f"{path}: no rows of numbers")
     notes, cross_section = list(table.notes), table[CROSS_SECTION]
-    points = Points(
+    points = MeasuredRows(
         table.lines, _energy(table, conventions, notes), cross_section.values, cross_section.errors
     )
     data = checked(path, points, conventions.error, notes)
     _refuse_second_curve(table, points)
-    return Measurement(data, notes)
+    return ExcitationFunction(data, notes)
 
 
 def _options(conventions: Conventions) -> Iterator[Statement]:
@@ -65,7 +74,7 @@ def _options(conventions: Conventions) -> Iterator[Statement]:
         yield Statement(CROSS_SECTION, PERCENT, "--percent", of_error=True)
 
 
-def _energy(table: Table, conventions: Conventions, notes: list[str]) -> Array:
+def _energy(table: Table, conventions: Conventions, notes: list[str]) -> Floats:
     """MeV, in the centre of mass."""
     column, masses = table[ENERGY], conventions.lab
     heading, per_nucleon = column.heading, column.unit.endswith("/u")
@@ -114,7 +123,7 @@ def _masses(table: Table) -> tuple[float, float]:
     )
 
 
-def _refuse_second_curve(table: Table, points: Points) -> None:
+def _refuse_second_curve(table: Table, points: MeasuredRows) -> None:
     """Runs of rows may be passes over one system. Then σ rises from a point of one to the next of another."""
     run = np.full(len(points.energy), -1)
     for rows in _runs(table, points.energy):
@@ -133,7 +142,7 @@ def _refuse_second_curve(table: Table, points: Points) -> None:
         raise table.error(max(run[below[gap]], run[above[gap]]), cause)
 
 
-def _runs(table: Table, energy: Array) -> Iterator[np.ndarray]:
+def _runs(table: Table, energy: Floats) -> Iterator[np.ndarray]:
     """Enough rows for a fit, up to a gap in the file or the point where the energies start over."""
     direction = np.sign(np.median(np.diff(energy)))
     for block in table.blocks:

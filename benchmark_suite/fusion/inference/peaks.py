@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmark_suite.fusion.data import GRID_STEP, Array, BarrierEstimate
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.fusion.data import GRID_STEP, BarrierEstimate
 
 PROMINENCE = 0.02  # of the greatest height; less is a ripple
 
@@ -27,7 +28,7 @@ class UncertainPeak(NamedTuple):
     probability: float
 
 
-def highest_peak(grid: Array, curve: Array, low: float = -np.inf, high: float = np.inf) -> Peak:
+def highest_peak(grid: Floats, curve: Floats, low: float = -np.inf, high: float = np.inf) -> Peak:
     """The highest point between two energies. Its width ends with the grid if the curve stays above half."""
     top = int(np.where((grid >= low) & (grid <= high), curve, -np.inf).argmax())
     location, height = grid[top], float(curve[top])
@@ -38,7 +39,7 @@ def highest_peak(grid: Array, curve: Array, low: float = -np.inf, high: float = 
     return Peak(float(location), float(height), width)
 
 
-def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
+def find_peaks(grid: Floats, estimate: BarrierEstimate) -> list[UncertainPeak]:
     """The maxima of the median that stand clear of zero.
 
     Each draw is searched between the median's valleys, and only as far as its foot, a quarter of the height.
@@ -60,7 +61,7 @@ def find_peaks(grid: Array, estimate: BarrierEstimate) -> list[UncertainPeak]:
     return peaks
 
 
-def _half_width(flank: Array, height: float) -> float:
+def _half_width(flank: Floats, height: float) -> float:
     below = np.flatnonzero(flank <= height / 2)
     if not len(below):
         return GRID_STEP * (len(flank) - 1)

@@ -11,9 +11,10 @@ from benchmark_suite.core.domain import FitAll
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import validate
 from benchmark_suite.fusion.data import BarrierEstimate, FusionData
-from benchmark_suite.fusion.files import Conventions, Reading, read
+from benchmark_suite.fusion.files import read
 from benchmark_suite.fusion.files.description import read_description
 from benchmark_suite.fusion.files.exchange import data_columns, write_columns, write_estimate
+from benchmark_suite.fusion.files.reading import Conventions, Reading
 from benchmark_suite.fusion.inference.peaks import UncertainPeak, find_peaks
 from benchmark_suite.fusion.metrics import chi2
 from benchmark_suite.fusion.report.figures import plot_fits

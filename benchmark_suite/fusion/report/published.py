@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 
-class Published(NamedTuple):
+class AuthorsScores(NamedTuple):
     barrier_error: float
     coverage_68: float
     coverage_95: float
 
 
-def _row(*triples: tuple[float, float, float]) -> dict[str, Published]:
+def _row(*triples: tuple[float, float, float]) -> dict[str, AuthorsScores]:
     return {
-        name: Published(*triple)
+        name: AuthorsScores(*triple)
         for name, triple in zip(("autobnn", "gp", "three-point"), triples, strict=True)
     }
 

@@ -9,15 +9,19 @@ from matplotlib.lines import Line2D
 from benchmark_suite.core.document import Picture, Section, Table
 from benchmark_suite.core.results import Evidence, Results, mean_text, pooled
 from benchmark_suite.fusion.metrics import LEVELS
-from benchmark_suite.fusion.synthetic.curves import WongCurves
+from benchmark_suite.fusion.synthetic.curves import CoupledCurves, WongCurves
 from benchmark_suite.fusion.synthetic.studies import STUDIES
 
 from .figures import plot_fits
-from .published import CURVES, PUBLISHED, Published
+from .published import CURVES, PUBLISHED, AuthorsScores
 
 EXAMPLES = {"fusion/wong-k0-de1-eta1": "a Wong barrier", "fusion/ccfull": "a CCFULL calculation"}
 PEAK_METRICS = ("peak_location_error", "peak_height_error", "peak_width_error")
 WONG = {study.name for study in STUDIES if isinstance(study.dataset, WongCurves)}
+POOLED = {WongCurves: "wong-*", CoupledCurves: "coupled-*"}
+FAMILIES = {
+    study.name: name for study in STUDIES for kind, name in POOLED.items() if type(study.dataset) is kind
+}
 
 
 def sections(evidence: Evidence) -> Iterator[Section]:
@@ -43,8 +47,7 @@ def _by_family(results: Sequence[Results]) -> dict[tuple[str, str], list[Results
     """Runs by fitter, with the Wong studies pooled and the coupled ones pooled."""
     groups: dict[tuple[str, str], list[Results]] = {}
     for one in results:
-        name = one.study.partition("/")[2]
-        family = next((f"{stem}*" for stem in ("wong-", "coupled-") if name.startswith(stem)), name)
+        family = FAMILIES.get(one.study, one.study.removeprefix("fusion/"))
         groups.setdefault((family, one.label), []).append(one)
     return dict(sorted(groups.items()))
 
@@ -138,7 +141,9 @@ def _beside_published(results: Sequence[Results]) -> Iterator[str | Table]:
             errors.std(ddof=1) * np.sqrt(1 / CURVES + 1 / len(errors)) if len(errors) >= CURVES else np.nan
         )
         distance = (errors.mean() - theirs.barrier_error) / spread
-        pairs = [(mean_text([one], metric), f"{getattr(theirs, metric):.2f}") for metric in Published._fields]
+        pairs = [
+            (mean_text([one], metric), f"{getattr(theirs, metric):.2f}") for metric in AuthorsScores._fields
+        ]
         rows.append(
             [
                 one.fitter,

@@ -3,7 +3,7 @@
 from benchmark_suite.core.study import Dataset, Study
 
 from .curves import CcfullCurves, CoupledCurves, RealisticCurves, Scan, WongCurves
-from .truths import COUPLINGS
+from .truths import Coupling
 
 TIERS = {"smoke": 2, "ci": 30, "paper": 100}
 
@@ -26,7 +26,7 @@ STUDIES = (
             CoupledCurves(f"fusion/coupled-{coupling}", coupling),
             f"Random systems with {coupling} couplings; steps of 0.5 MeV; 1% noise",
         )
-        for coupling in COUPLINGS
+        for coupling in Coupling
     ),
     _study(CcfullCurves("fusion/ccfull"), "Five CCFULL calculations; steps of 0.5 MeV; 1% noise"),
     _study(

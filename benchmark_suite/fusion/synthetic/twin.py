@@ -6,19 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Study
-from benchmark_suite.fusion.data import Array, FusionData
-from benchmark_suite.fusion.files.description import WhatIf, read_description
+from benchmark_suite.fusion.data import FusionData
+from benchmark_suite.fusion.files.description import ScanChanges, read_description
 from benchmark_suite.measured.twins import twin_studies
 
 from .curves import FusionCase, case_of, scatter
 from .studies import TIERS
-from .truths import COUPLINGS, Tabulated, draw_reaction, tabulate
+from .truths import TABLE_STEP, Tabulated, draw_system, tabulate
 
 ANCHOR = 50.0  # mb, about the cross section at the barrier
 REACH = (25.0, 50.0)  # MeV below and above it, within which the eigenchannel model holds
-CANDIDATES = 6
+CANDIDATES = 6  # systems drawn for a case, of which the likest is kept
 LARGEST_ERROR = 0.7  # relative; beyond it a measurement is an upper limit
 
 
@@ -31,8 +32,8 @@ class Twin:
 
     name: str
     real: FusionData
-    energy: Array
-    error: Array
+    energy: Floats
+    error: Floats
     understatement: float
     version: int = 1
 
@@ -47,16 +48,16 @@ class Twin:
         real, anchor = self.real, _anchor(self.real)
         candidates = []
         for _ in range(CANDIDATES):
-            reaction = draw_reaction(rng, COUPLINGS[rng.integers(len(COUPLINGS))])
-            table = tabulate(reaction)
+            system = draw_system(rng)
+            table = tabulate(system)
             product = np.log(table.energy * table.values)
             wanted = np.log(real.energy * real.cross_section)
             shift = real.energy[anchor] - np.interp(wanted[anchor], product, table.energy)
             misfit = np.abs(np.interp(real.energy - shift, table.energy, product) - wanted).mean()
-            candidates.append((misfit, shift, reaction))
-        _, shift, reaction = min(candidates, key=lambda candidate: candidate[0])
-        energy = np.arange(max(np.floor(self.energy[0]) - 1, 0.05), self.energy[-1] + 1, 0.25)
-        return Tabulated(energy, (energy - shift) * reaction.cross_section(energy - shift) / energy)
+            candidates.append((misfit, shift, system))
+        _, shift, system = min(candidates, key=lambda candidate: candidate[0])
+        energy = np.arange(max(np.floor(self.energy[0]) - 1, 0.05), self.energy[-1] + 1, TABLE_STEP)
+        return Tabulated(energy, (energy - shift) * system.cross_section(energy - shift) / energy)
 
 
 def load_studies(path: Path, data_dir: Path | None) -> list[Study]:
@@ -68,13 +69,13 @@ def load_studies(path: Path, data_dir: Path | None) -> list[Study]:
         labels = ", ".join(measurement.label for measurement in reading.measurements)
         raise InputError(f"{path}: {description.file} has several tables; set subentry to one of {labels}")
     twin = partial(_twin, reading.measurements[0].data)
-    return twin_studies("fusion", path, twin, WhatIf(), description.what_if, TIERS)
+    return twin_studies("fusion", path, twin, ScanChanges(), description.what_if, TIERS)
 
 
-def _twin(real: FusionData, name: str, what_if: WhatIf) -> Twin:
+def _twin(real: FusionData, name: str, what_if: ScanChanges) -> Twin:
     energy, error = real.energy, real.relative_uncertainty
 
-    def error_at(new: Array) -> Array:
+    def error_at(new: Floats) -> Floats:
         return np.exp(np.interp(new, real.energy, np.log(real.relative_uncertainty)))
 
     if what_if.step is not None:

@@ -9,16 +9,16 @@ import numpy as np
 from jax import Array
 from jax.scipy.linalg import solve_triangular
 
-from .network import Curve, Factors, Outer, all_units
+from .network import Factors, Outer, PaddedCurve, all_units
 
 
-def grams_of(hidden: Array, kinds: np.ndarray, curve: Curve) -> Array:
+def grams_of(hidden: Array, kinds: np.ndarray, curve: PaddedCurve) -> Array:
     """The covariance of each leaf's units at the data, over its read-outs."""
     values = all_units(hidden, kinds, curve.x, curve.frame.period)
     return values @ values.mT
 
 
-def whitened(outer: Outer, curve: Curve) -> Factors:
+def whitened(outer: Outer, curve: PaddedCurve) -> Factors:
     """The factors at the data, with the data taken from the constant."""
     factors = outer.factors(curve.frame, curve.x)
     return Factors(*(v * curve.precision for v in factors._replace(constant=factors.constant - curve.y)))

@@ -23,7 +23,7 @@ LEAVES = len(KINDS)
 # Which of S1...S4 each leaf belongs to. The last two are the constants of S3 and S4.
 MIXTURE = np.array([0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 2, 3])
 MEMBERS = np.arange(4)[:, None] == MIXTURE
-CONCENTRATION = 1.5
+CONCENTRATION = 1.5  # of AutoBNN's Dirichlet prior on the shares, and its beta prior on a gate's position
 
 
 class Frame(NamedTuple):
@@ -36,7 +36,7 @@ class Frame(NamedTuple):
     period: Array
 
 
-class Curve(NamedTuple):
+class PaddedCurve(NamedTuple):
     """Standardised data, padded to a common length. `precision` is 1/error, and zero in the padding."""
 
     x: Array

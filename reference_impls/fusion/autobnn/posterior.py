@@ -9,16 +9,15 @@ from numpy.typing import NDArray
 from numpyro.diagnostics import split_gelman_rubin
 from scipy.special import softmax
 
-from benchmark_suite.fusion import BarrierEstimate, FusionData, distribution_from_log
+from benchmark_suite.fusion import BarrierEstimate, Floats, FusionData, distribution_from_log
 
-from .network import Curve, Frame
+from .network import Frame, PaddedCurve
 from .sampler import ChainDraws, Position, Settings, derivatives, draw_readouts, of_curve, run_round
-
-Array = NDArray[np.float64]
 
 CHUNK = 32  # energies evaluated in one call, so that one compilation serves every grid
 MARGIN = 25  # grid steps by which the penalty reaches beyond the data: 5 MeV
 CONVERGED = 1.1  # R-hat, over 90% of the grid
+STUCK = 99.0  # stands for the infinite R-hat of a chain that never moved
 GROWTH = 3  # of the chains' length from one round to the next
 # Curves that run side by side. Each number compiles once, and a step of FEW costs a GPU no more than one of 1.
 FEW, MANY = 32, 256
@@ -48,7 +47,7 @@ class Inference:
         x, y, precision = (np.pad(column, (0, settings.length - len(log))) for column in columns)
         span = np.ptp(data.energy)
         scalars: list[Any] = [x[0], span / self._unit, max(span / len(log), gate_width) / self._unit, span]
-        self.curve = Curve._make([x, y, precision, Frame._make(scalars)])
+        self.curve = PaddedCurve._make([x, y, precision, Frame._make(scalars)])
         self.position = Position.unstarted(settings)
         self.estimate: BarrierEstimate | Exception = ValueError("the chains have not run")
         self.log_posterior, self.finished = -np.inf, False
@@ -88,7 +87,7 @@ class Inference:
         log_weight = -self._penalty * np.mean(third**2, axis=-1)
         chains = zip(distribution.reshape(*shape, -1), log_weight.reshape(shape), strict=True)
         r_hat = split_gelman_rubin(np.array([chain[_resample(weights)] for chain, weights in chains]))
-        r_hat = np.nan_to_num(r_hat, nan=99.0, posinf=99.0)  # of a chain that never moved
+        r_hat = np.nan_to_num(r_hat, nan=STUCK, posinf=STUCK)
         picks = _resample(log_weight)
         diagnostics = {
             "r_hat_90": np.quantile(r_hat, 0.9),
@@ -101,7 +100,7 @@ class Inference:
         median = np.median(np.asarray(fitted)[picks], axis=0)[: len(self._data.energy)]
         return BarrierEstimate(distribution[picks], np.exp(self._level + self._scale * median), diagnostics)
 
-    def _standard(self, energy: Array) -> Array:
+    def _standard(self, energy: Floats) -> Floats:
         return (energy - self._centre) / self._unit
 
 
@@ -130,6 +129,6 @@ def _groups(fits: list[Inference], total: int, settings: Settings) -> Iterator[t
         fits = fits[size:]
 
 
-def _resample(log_weight: Array) -> NDArray[np.intp]:
+def _resample(log_weight: Floats) -> NDArray[np.intp]:
     """As many indices as weights, in order, each about as often as its weight says."""
     return np.searchsorted(softmax(log_weight).cumsum(), (np.arange(len(log_weight)) + 0.5) / len(log_weight))

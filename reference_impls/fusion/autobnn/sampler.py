@@ -15,11 +15,14 @@ from jax import Array, random
 from numpyro.infer.hmc import HMCState, hmc
 
 from .likelihood import covariance, grams_of, log_likelihood, log_normal, whitened
-from .network import KINDS, LEAVES, RBF, Curve, Factors, Frame, Outer, all_units, output
+from .network import KINDS, LEAVES, RBF, Factors, Frame, Outer, PaddedCurve, all_units, output
 
 EXTRA_RBF_PASSES = 2  # the data bear mostly on the RBF leaves, so these move more often
-JUMPS = 16
-CANDIDATES = 50
+JUMPS = 16  # of the gates, in a sweep
+SWAP_SHARE = 0.25  # of the jumps also exchange the two gates
+CANDIDATES = 50  # random starts, of which a chain takes the best
+# The sizes of steps are random, so that they need no tuning. These are the ranges of their logarithms.
+LEAST_LEAF_STEP, GATE_STEPS = -2.5, (-3, 0.7)
 
 
 class Settings(NamedTuple):
@@ -62,17 +65,17 @@ def _over_rows(function: Callable[..., Any], side_by_side: bool) -> Callable[...
     return jax.vmap(function) if side_by_side else lambda *rows: jax.lax.map(lambda row: function(*row), rows)
 
 
-def _potential(grams: Array, curve: Curve) -> Callable[[Outer], Array]:
+def _potential(grams: Array, curve: PaddedCurve) -> Callable[[Outer], Array]:
     return lambda outer: -log_likelihood(whitened(outer, curve), grams) - outer.log_prior()
 
 
 @partial(jax.jit, static_argnames="settings")
 def run_round(
-    seeds: Array, positions: Position, curves: Curve, done: int, thinning: int, settings: Settings
+    seeds: Array, positions: Position, curves: PaddedCurve, done: int, thinning: int, settings: Settings
 ) -> tuple[ChainDraws, Position]:
     """One round of all chains of some curves, after `done` earlier ones. The first axis is the curve's."""
 
-    def of_one_curve(seed: Array, position: Position, curve: Curve) -> tuple[ChainDraws, Position]:
+    def of_one_curve(seed: Array, position: Position, curve: PaddedCurve) -> tuple[ChainDraws, Position]:
         keys = random.split(random.fold_in(random.key(seed), done), settings.chains)
         chain = partial(_run_chain, curve=curve, fresh=done == 0, thinning=thinning, settings=settings)
         return _over_rows(chain, settings.side_by_side)(keys, position)
@@ -88,7 +91,7 @@ def of_curve(draws: ChainDraws, positions: Position, index: int) -> tuple[ChainD
 
 
 def _run_chain(
-    key: Array, position: Position, curve: Curve, fresh: bool, thinning: int, settings: Settings
+    key: Array, position: Position, curve: PaddedCurve, fresh: bool, thinning: int, settings: Settings
 ) -> tuple[ChainDraws, Position]:
     """A `fresh` chain begins at the best of a few random starts. Every round tunes NUTS anew."""
     hidden_key, start_key, nuts_key, sweep_key = random.split(key, 4)
@@ -129,7 +132,7 @@ def _run_chain(
 
 
 def _move_leaves(
-    key: Array, factors: Factors, hidden: Array, grams: Array, curve: Curve
+    key: Array, factors: Factors, hidden: Array, grams: Array, curve: PaddedCurve
 ) -> tuple[Array, Array]:
     """A pass over all leaves, and then further ones over the RBF leaves."""
     Fitted = tuple[Array, Array]  # the data's covariance, and their log likelihood under it
@@ -145,8 +148,8 @@ def _move_leaves(
         # No leaf's proposal depends on another's fate, so all are made at once, and then decided in turn.
         (hidden, grams, fitted), (noise_key, size_key, accept_key) = carry, random.split(key, 3)
         noise = random.normal(noise_key, hidden.shape, jnp.float32)  # faster to draw
-        # Steps of random size, one for a leaf's weights and one for its scalar, need no tuning.
-        sizes = jnp.exp(-2.5 * random.uniform(size_key, (len(leaves), 1, 2)))
+        # One size for a leaf's weights, and one for its scalar.
+        sizes = jnp.exp(LEAST_LEAF_STEP * random.uniform(size_key, (len(leaves), 1, 2)))
         sizes = sizes.repeat(np.array([hidden.shape[2] - 1, 1]), 2)
         weights = jnp.sqrt(1 - sizes**2) * hidden + sizes * noise
         after = grams_of(weights, KINDS[leaves], curve)
@@ -168,7 +171,7 @@ def _move_leaves(
 def _jump_gates(key: Array, outer: Outer, potential: Callable[[Outer], Array]) -> Outer:
     """Symmetric Metropolis moves between arrangements of the two gates, which NUTS seldom crosses."""
     noise_key, size_key, swap_key, accept_key = random.split(key, 4)
-    sizes = jnp.exp(random.uniform(size_key, (JUMPS, 1, 2), minval=-3, maxval=0.7))
+    sizes = jnp.exp(random.uniform(size_key, (JUMPS, 1, 2), minval=GATE_STEPS[0], maxval=GATE_STEPS[1]))
     steps = sizes * random.normal(noise_key, (JUMPS, 2, 2))
 
     def jump(carry: tuple[Outer, Array], inputs: tuple[Array, ...]) -> tuple[tuple[Outer, Array], None]:
@@ -183,14 +186,16 @@ def _jump_gates(key: Array, outer: Outer, potential: Callable[[Outer], Array]) -
 
     inputs = (
         steps,
-        random.bernoulli(swap_key, 0.25, (JUMPS,)),
+        random.bernoulli(swap_key, SWAP_SHARE, (JUMPS,)),
         jnp.log(random.uniform(accept_key, (JUMPS,))),
     )
     return jax.lax.scan(jump, (outer, potential(outer)), inputs)[0][0]
 
 
 @partial(jax.jit, static_argnames="side_by_side")
-def draw_readouts(seed: int, draws: ChainDraws, curve: Curve, side_by_side: bool) -> tuple[Array, Array]:
+def draw_readouts(
+    seed: int, draws: ChainDraws, curve: PaddedCurve, side_by_side: bool
+) -> tuple[Array, Array]:
     """The read-outs, and f at the data. A draw from the prior, corrected by its own misfit, is exact."""
 
     def draw(key: Array, outer: Outer, hidden: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from scipy.stats import wilcoxon
 from benchmark_suite.fusion.report.published import CURVES, PUBLISHED
 from benchmark_suite.store.scorefile import load
 
-SCORES = Path(__file__).parents[2] / "reports" / "scores" / "fusion"
+SCORES = Path(__file__).parents[3] / "reports" / "scores" / "fusion"
 COUPLED = ["coupled-*", "ccfull", "realistic"]
 
 
