@@ -9,10 +9,23 @@ if TYPE_CHECKING:
     from .core.errors import InputError
     from .core.metric import Metric
     from .core.study import Case, Cases, Study
+    from .problems.definition import study
     from .running.selection import run
     from .testing.gate import Gate
 
-__all__ = ["Case", "Cases", "Domain", "Gate", "InputError", "Metric", "Study", "batched", "declare", "run"]
+__all__ = [
+    "Case",
+    "Cases",
+    "Domain",
+    "Gate",
+    "InputError",
+    "Metric",
+    "Study",
+    "batched",
+    "declare",
+    "run",
+    "study",
+]
 
 _MODULES = {
     "Case": "core.study",
@@ -25,6 +38,7 @@ _MODULES = {
     "batched": "core.declaration",
     "declare": "core.declaration",
     "run": "running.selection",
+    "study": "problems.definition",
 }
 
 

@@ -54,9 +54,11 @@ def dataset(gate_spec: GateSpec) -> Cases:
 
 
 @pytest.fixture
-def gate(gate_spec: GateSpec, request: pytest.FixtureRequest) -> Gate:
-    """The test's fitter and its baseline: call `gate.assert_no_regression(dataset)`."""
-    return request.node.stash[GATE]
+def gate(request: pytest.FixtureRequest) -> Gate:
+    """Judges a fitter: `gate.check(study, fit)`, or under the marker `gate.assert_no_regression(dataset)`."""
+    judge = request.config.stash[HOOKS].gate_of(request.node)
+    judge.request = request
+    return judge
 
 
 class _Hooks:
@@ -108,8 +110,9 @@ class _Hooks:
         node.workerinput["fitgate"] = vars(self.agreed) if "agreed" in vars(self) else {"run": self.run_id}
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        limited = any("limits" in marker.kwargs for marker in metafunc.definition.iter_markers("gate"))
-        if limited and "gate_spec" not in metafunc.fixturenames:
+        markers = list(metafunc.definition.iter_markers("gate"))
+        wanted = "gate" in metafunc.fixturenames or any("limits" in marker.kwargs for marker in markers)
+        if markers and wanted and "gate_spec" not in metafunc.fixturenames:
             metafunc.fixturenames.append("gate_spec")
         if "gate_spec" in metafunc.fixturenames:
             self.gates.collector.parametrize(metafunc)
@@ -126,31 +129,32 @@ class _Hooks:
             self.gates.help_others(session)
         return done
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if spec := self._spec(item):
-            from .testing.gate import Gate
+    def gate_of(self, item: pytest.Item) -> Gate:
+        from .testing.gate import Gate
 
-            item.stash[GATE] = Gate(self.gates, spec, item)
+        if GATE not in item.stash:
+            item.stash[GATE] = Gate(self.gates, item)
+        return item.stash[GATE]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         result = yield
-        if GATE in item.stash:
-            item.stash[GATE].close(requested="gate" in getattr(item, "fixturenames", ()))
+        if GATE in item.stash or self._spec(item):
+            self.gate_of(item).close()
         return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if spec := self._spec(item):
+        # A skipped test never shows whether its `gate` is this plugin's, so it counts only if verdicts are asked for.
+        presumed = "gate" in getattr(item, "fixturenames", ()) and asks_for_verdicts(self.config)
+        if GATE in item.stash or self._spec(item) or presumed:
             from .testing import ledger
 
             if report.when == "setup":
-                report.fitgate_gate = ledger.announcement(self.gates.job(spec))
-            elif report.when == "call":
-                judgements = item.stash[GATE].judgements
-                report.fitgate_entries = [ledger.entry(self.gates.runner, *each) for each in judgements]
+                report.fitgate_gate = ledger.announcement(item)
+            elif report.when == "call" and GATE in item.stash:
+                report.fitgate_entries = list(map(ledger.entry, item.stash[GATE].judgements))
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/fitgate.yml. Pull requests are gated against their target branch's
-# baselines, and the report of the default branch goes to GitHub Pages.
+# code, and the default branch against its baselines, whose report goes to GitHub Pages. Either way the
+# verdicts and the worst cases appear in the job summary.
 name: fitgate
 
 on:
@@ -23,11 +24,15 @@ jobs:
           python-version: "3.11"
       - name: Install the fitter and fitgate
         run: pip install -r requirements.txt
-      - name: Gate
-        # A pull request can rewrite its own baselines, but not those of its target.
-        run: pytest -n auto --gate-ref "$BASE"
+      - name: Gate against the target's code
+        # A pull request can rewrite its own baselines, but not its target's code or the fresh cases.
+        if: github.event_name == 'pull_request'
+        run: pytest -n auto --gate-against-ref "$BASE"
         env:
-          BASE: ${{ github.event.pull_request.base.sha || github.sha }}
+          BASE: ${{ github.event.pull_request.base.sha }}
+      - name: Gate against the baselines
+        if: github.event_name == 'push'
+        run: pytest -n auto
       - name: Keep the report
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

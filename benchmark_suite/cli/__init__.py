@@ -7,7 +7,7 @@ import typer
 
 from benchmark_suite.core.errors import InputError
 
-from . import exchange, real, report, show, studies, tune
+from . import exchange, hunt, real, report, show, studies, tune, validate
 
 app = typer.Typer(
     help="Synthetic experiments with a known truth, and a regression gate for their fitters.",
@@ -20,10 +20,12 @@ app.command("list")(studies.list_all)
 app.command()(studies.run)
 app.command()(studies.compare)
 app.command()(show.show)
+app.command()(hunt.hunt)
 app.command()(tune.tune)
 app.command()(report.report)
 app.command()(report.rescore)
 app.command()(real.fit)
+app.command()(validate.validate)
 app.command()(exchange.export)
 app.command()(exchange.score)
 

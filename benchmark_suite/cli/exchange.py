@@ -78,9 +78,7 @@ def score(
     if judgement.verdict.state is State.ACCEPTED and judgement.results:
         scorefile.save([judgement.results], old.folder)
     failed = judgement.verdict.state is State.FAIL
-    lines = write_latest(
-        [judgement], places.latest(report), places, lambda results, index: None, [], not failed
-    )
+    lines = write_latest([judgement], places.latest(report), places, [], not failed)
     if json:
         print(markup.strict_json([summaries.as_json(results)], indent=2), end="")
     if failed and judgement.results:

@@ -74,7 +74,7 @@ def print_results(results: "Sequence[Results]", json: bool) -> None:
     if json:
         print(markup.strict_json([summaries.as_json(one) for one in results], indent=2), end="")
     else:
-        for domain, group in summaries.by_domain(results).items():
-            print(markup.plain(summaries.leaderboard(domain, group)))
+        for group in summaries.by_domain(results).values():
+            print(*map(markup.plain, summaries.leaderboards(group)), sep="\n\n")
     for line in summaries.remarks(results):
         print(line, file=sys.stderr)

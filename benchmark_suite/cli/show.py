@@ -25,7 +25,7 @@ def show(
     """Plot one case's data, truth and fit; or, if its fit failed, print the fitter's output."""
     from benchmark_suite.core import registry
     from benchmark_suite.core.domain import PlotsCases
-    from benchmark_suite.report.plots import PlotFile
+    from benchmark_suite.files.plots import PlotFile
     from benchmark_suite.running.fitter import Fitter
     from benchmark_suite.running.selection import Selection
 

@@ -139,3 +139,32 @@ class FitsFiles(Protocol):
         `options` holds the options of `fitgate fit` that were given, by their Python names. The attribute
         `default_fitter` names the fitter to use where the user names none.
         """
+
+
+@runtime_checkable
+class Withholds(Protocol):
+    """score a fitter on real data"""
+
+    withheld_metrics: Sequence[Metric]
+
+    def withhold(self, path: Path, options: Mapping[str, Any]) -> Mapping[str, Case[Any, Any]]:
+        """Ways to split a file's measurements, by label: the fitter gets `data`, and `truth` is the rest.
+
+        `score` gives the `withheld_metrics` of such a case. `options` are as for `fit_file`.
+        """
+
+
+@runtime_checkable
+class DefinesStudies(Protocol):
+    """make a study from a function"""
+
+    def studies_in(self, file: Path, call: str) -> Sequence[Study]:
+        """Those that `name(argument=value)` stands for in a Python file."""
+
+
+@runtime_checkable
+class Rearranges(Protocol):
+    """say the same in two ways"""
+
+    def rearrangements(self, case: Case[Any, Any]) -> Mapping[str, tuple[Case[Any, Any], Case[Any, Any]]]:
+        """Pairs of cases like this one that differ only in what must not matter, by the name of that."""

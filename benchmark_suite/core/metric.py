@@ -1,7 +1,7 @@
 """One score of a case, and how two values of it are compared."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from .checks import Floats
 from .study import Case
 
 ROUNDING = 1e-5  # baselines hold six digits
+SMALLEST_FLOOR = 1e-300
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Metric:
     compute: `compute(case, estimate)`, for a metric that another package adds to a domain.
     log_score: marks a negative log probability (nats), compared by difference. A ratio of such scores
         would reward a fitter for being sure, as long as it is right in most cases.
+    relative_floor: the floor is a multiple of the old scores' median, for an error of unknown scale.
+    tolerance: by how much a mean may move away from its nominal value.
 
     >>> Metric("miss", "distance from the truth (MeV)", floor=1e-3).gated
     True
@@ -34,6 +37,8 @@ class Metric:
     nominal: float | None = None
     compute: Callable[[Case[Any, Any], Any], float] | None = None
     log_score: bool = False
+    relative_floor: bool = False
+    tolerance: float = 0.02
 
     def __post_init__(self) -> None:
         if self.floor is not None and not self.floor > 0:
@@ -47,6 +52,13 @@ class Metric:
     @property
     def gated(self) -> bool:
         return self.is_loss or self.nominal is not None
+
+    def scaled_to(self, old: Floats) -> "Metric":
+        """With a floor in the metric's own unit."""
+        if not self.relative_floor or self.floor is None or not len(old):
+            return self
+        typical = np.median(old) or old.mean()
+        return replace(self, floor=self.floor * max(float(typical), SMALLEST_FLOOR), relative_floor=False)
 
     def harm(self, old: Floats, new: Floats) -> Floats:
         """How much worse each case of a loss has become, as the logarithm of a factor."""

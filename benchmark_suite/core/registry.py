@@ -10,9 +10,10 @@ from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from .domain import ClaimsFiles, Domain, MakesTwins
+from .domain import ClaimsFiles, DefinesStudies, Domain, MakesTwins
 from .errors import InputError
 from .metric import Metric
+from .results import Results
 from .study import Study
 
 AnyDomain = Domain[Any, Any, Any]
@@ -52,6 +53,11 @@ def metrics(name: str) -> Sequence[Metric]:
     return [*domain(name).metrics, *(point.load() for point in added)]
 
 
+def metrics_of(scored: Study | Results) -> Sequence[Metric]:
+    """The first is the error that ranks fitters."""
+    return scored.own_metrics or metrics(scored.domain)
+
+
 @cache
 def fitters() -> dict[str, dict[str, str]]:
     """For each registered name, its `module:function` in each domain that has a fitter of that name."""
@@ -72,19 +78,17 @@ def domain_of_file(path: Path) -> AnyDomain:
 
 
 def studies(patterns: Iterable[str], data_dir: Path | None = None) -> list[Study]:
-    """The studies that match names, globs, `FILE.toml` (all of a file's) or `FILE.toml:NAME` (one of them)."""
+    """The studies that patterns name.
+
+    A pattern is a name or glob, `FILE.toml` (all of a file's twins), `FILE.toml:NAME` (one of them),
+    `withheld:FILE` (real data), or `FILE.py:NAME` (a function under `@study`).
+    """
     found: dict[str, Study] = {}
     for pattern in patterns:
-        file, toml, name = pattern.partition(".toml")
-        candidates = _from_file(Path(file + toml), data_dir) if toml else _registered(pattern)
-        wanted = (name.removeprefix(":") or "*") if toml else pattern
-        matches = [study for study in candidates if matches_name(study.name, wanted)]
-        if not matches:
-            near = hint(wanted, [study.name for study in candidates])
-            raise InputError(f"no study matches {pattern!r}{near}; `fitgate list` shows all")
+        matches = _matching(pattern, data_dir)
         for study in matches:
             if found.setdefault(study.name, study).source != study.source:
-                raise InputError(f"two different studies are named {study.name}; rename {file + toml}")
+                raise InputError(f"two different studies are named {study.name}; rename {pattern}")
     return list(found.values())
 
 
@@ -96,6 +100,25 @@ def matches_name(name: str, pattern: str) -> bool:
 def hint(name: str, known: Iterable[str]) -> str:
     near = get_close_matches(name, list(known), n=1)
     return f" (did you mean {near[0]}?)" if near else ""
+
+
+def _matching(pattern: str, data_dir: Path | None) -> Sequence[Study]:
+    from .withheld import PREFIX, withheld_study  # which needs this module
+
+    if pattern.startswith(PREFIX):
+        return [
+            withheld_study(Path(pattern.removeprefix(PREFIX)), {"data_dir": data_dir} if data_dir else {})
+        ]
+    file, python, call = pattern.partition(".py:")
+    if python:
+        return able("problem", DefinesStudies).studies_in(Path(f"{file}.py"), call)
+    file, toml, name = pattern.partition(".toml")
+    candidates = _from_file(Path(file + toml), data_dir) if toml else _registered(pattern)
+    wanted = (name.removeprefix(":") or "*") if toml else pattern
+    if matches := [study for study in candidates if matches_name(study.name, wanted)]:
+        return matches
+    near = hint(wanted, [study.name for study in candidates])
+    raise InputError(f"no study matches {pattern!r}{near}; `fitgate list` shows all")
 
 
 def _registered(pattern: str) -> list[Study]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .document import plus_minus
 from .errors import Status
+from .metric import Metric
 from .study import Case
 
 BOOTSTRAP = 1000
@@ -77,6 +78,7 @@ class Results:
     overall: what the domain's `summarise` gave, if it ran.
     drift: for a baseline, how far each loss has risen since its best accept, as the logarithm of a factor.
     origin: a sentence on whose fits these are, where they may not be this run's.
+    own_metrics: those that the study has in place of its domain's.
     """
 
     study: str
@@ -88,6 +90,7 @@ class Results:
     overall: Mapping[str, float] = field(default_factory=dict)
     drift: Mapping[str, float] = field(default_factory=dict)
     origin: str = ""
+    own_metrics: Sequence[Metric] = ()
 
     @property
     def domain(self) -> str:

@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, overload
 
 import numpy as np
 
 from .errors import InputError
+
+if TYPE_CHECKING:
+    from .metric import Metric
 
 Data = TypeVar("Data")
 Truth = TypeVar("Truth")
@@ -17,7 +20,11 @@ MAX_CASES = 1_000_000
 
 @dataclass(frozen=True)
 class Case(Generic[Data, Truth]):
-    """One synthetic experiment. A fitter gets `data` alone."""
+    """One experiment: the `data`, which alone a fitter gets, and the `truth` that it is scored against.
+
+    >>> Case(data=[1.9, 2.3], truth=2.0).truth
+    2.0
+    """
 
     data: Data
     truth: Truth
@@ -38,20 +45,43 @@ class Dataset(Protocol):
 
 
 @dataclass(frozen=True)
+class ListedCases:
+    """A dataset whose few cases are given and not drawn, as those of real measurements are."""
+
+    name: str
+    cases: Sequence[Case[Any, Any]]
+    labels: Sequence[str] = ()
+    version: int = 1
+
+
+@dataclass(frozen=True)
 class Study:
     """A dataset, and what the fitter is told about it.
 
-    `name` is `<domain>/<label>`. `tell` is a module-level function that turns a case's data into what the
-    fitter gets, so that what-if studies share their measurements. `tiers` gives the number of cases.
-    `source` is filled in for a study from a user's file: `FILE.toml:NAME`, then its data folder, if any.
+    name: `<domain>/<label>`.
+    description: one line, for `fitgate list` and the reports.
+    dataset: a frozen dataclass with a `name`, a `version` and `generate(rng)`, which returns a `Case`.
+    tell: a module's function that turns a case's data into what the fitter gets, so that what-if studies
+        share their measurements.
+    tiers: the numbers of cases.
+    source: for a study from a user's file, what names it on a command line, and then its data folder, if any.
+    own_metrics: those that it has in place of its domain's.
+    family: among how many studies it shares the rate of false alarms; by default, its domain's.
+
+    >>> from benchmark_suite.fusion.domain import DOMAIN
+    >>> again = Study("fusion/again", "The first study, on more cases", DOMAIN.studies[0].dataset, tiers={"ci": 99})
+    >>> again.case(seed=0, index=3).data.energy.shape
+    (121,)
     """
 
     name: str
     description: str
-    dataset: Dataset
+    dataset: Dataset | ListedCases
     tell: Callable[[Any], Any] | None = None
     tiers: Mapping[str, int] = field(default_factory=lambda: {"smoke": 4, "ci": 30, "paper": 100})
     source: tuple[str, ...] = ()
+    own_metrics: Sequence["Metric"] = ()
+    family: int | None = None
 
     @property
     def domain(self) -> str:
@@ -59,17 +89,35 @@ class Study:
 
     @property
     def selector(self) -> str:
-        """What names this study on a command line."""
+        """What names this study on a command line. Empty for one that needs a test's fixtures."""
         return self.source[0] if self.source else self.name
 
+    @property
+    def most_cases(self) -> int:
+        return len(self.dataset.cases) if isinstance(self.dataset, ListedCases) else MAX_CASES
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """Of listed cases."""
+        return self.dataset.labels if isinstance(self.dataset, ListedCases) else ()
+
     def case(self, seed: int, index: int) -> Case[Any, Any]:
-        case = self.dataset.generate(stream("case", self.dataset.name, seed, index))
+        if isinstance(self.dataset, ListedCases):
+            return self.dataset.cases[index]
+        return self.told(self.dataset.generate(stream("case", self.dataset.name, seed, index)))
+
+    def told(self, case: Case[Any, Any]) -> Case[Any, Any]:
         return case if self.tell is None else Case(self.tell(case.data), case.truth)
 
 
 @dataclass(frozen=True)
 class Cases(Sequence[Case[Any, Any]]):
-    """The first `size` cases of a study, generated on demand."""
+    """The first `size` cases of a `study` for a `seed`, generated on demand: the type of the `dataset` fixture.
+
+    >>> from benchmark_suite.fusion.domain import DOMAIN
+    >>> [len(case.data.energy) for case in Cases(DOMAIN.studies[2], seed=0, size=2)]
+    [31, 31]
+    """
 
     study: Study
     seed: int
@@ -78,6 +126,7 @@ class Cases(Sequence[Case[Any, Any]]):
     def __post_init__(self) -> None:
         if not 1 <= self.size <= MAX_CASES:
             raise InputError(f"the number of cases must be between 1 and {MAX_CASES:,}, not {self.size:,}")
+        object.__setattr__(self, "size", min(self.size, self.study.most_cases))
 
     def __len__(self) -> int:
         return self.size

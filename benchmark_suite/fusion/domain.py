@@ -36,6 +36,11 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
     def traits(self, case: FusionCase) -> Mapping[str, float]:
         return traits(case.data, case.truth)
 
+    def rearrangements(self, case: FusionCase) -> Mapping[str, tuple[FusionCase, FusionCase]]:
+        from .synthetic.rearranging import rearrangements
+
+        return rearrangements(case)
+
     def compact(self, estimate: BarrierEstimate) -> bytes:
         from .inference.compact import compact
 

@@ -51,7 +51,7 @@ def accept(judge: Judge, baselines: Baselines, new: Contender) -> Judgement:
         check_same_cases(old, results)
     except InputError as error:
         return accepted([str(error)])
-    metrics = registry.metrics(old.domain)
+    metrics = registry.metrics_of(results)
     changes = {metric.name: change for metric in metrics if (change := loss_change(old, results, metric))}
     # The sum of the changes since it was last zero is the distance from the best baseline so far.
     drift = {name: old.drift.get(name, 0) + change.effect for name, change in changes.items()}
@@ -77,7 +77,7 @@ def _moved(old: Results, new: Results) -> list[str]:
     )
     texts = [f"renamed from {old.fitter}, whose file may be deleted"] if old.fitter != new.fitter else []
     if changed:
-        gated = [m.name for m in registry.metrics(new.domain) if m.gated and m.name in old.metrics]
+        gated = [m.name for m in registry.metrics_of(new) if m.gated and m.name in old.metrics]
         means = [f"{name} {old.summary(name).mean:.4g} → {kept.summary(name).mean:.4g}" for name in gated]
         texts.append(f"{changed} of {len(old.outcomes)} cases moved; means: {', '.join(means)}")
     if added := [name for name in kept.metrics if name not in old.metrics]:

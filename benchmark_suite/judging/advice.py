@@ -30,15 +30,12 @@ class Command:
 
 def show_step(verdict: Verdict, run: Run, job: Job, stored: bool = True) -> list[Step]:
     """Plots the worst case of a failed gate: the very fit that was judged, if that is still `stored`."""
-    blamed = [
-        finding.worst[0] for finding in verdict.remarks if finding.state is State.FAIL and finding.worst
-    ]
-    if not blamed:
+    if verdict.worst_case is None or not job.cases.study.selector:
         return []
     study, places = job.cases.study, run.places
     options = {
         "fitter": job.fitter.selector(places),
-        "case": blamed[0],
+        "case": verdict.worst_case,
         "seed": job.cases.seed or None,
         "reseed": job.reseed or None,
         "data_dir": study.source[1] if study.source[1:] else None,

@@ -12,6 +12,7 @@ from benchmark_suite.core.codec import FINGERPRINT_TOLERANCE
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.results import Results
 from benchmark_suite.files.places import BASELINES, Places
+from benchmark_suite.files.text import read_text
 from benchmark_suite.store import scorefile
 from benchmark_suite.store.provenance import git
 
@@ -67,20 +68,30 @@ class Baselines:
         names = [other.fitter for other in former or others if other.fitter not in registry.fitters()]
         raise NoBaseline(f"there is no baseline {where}", names)
 
-    def _files(self, folder: Path) -> list[Path]:
+    def texts(self, path: Path) -> list[str]:
+        """Of a file beside the baselines: as it is now, and as it is at the ref."""
+        texts = [read_text(path)] if path.exists() else []
+        if self.ref and path in self._files(path.parent, path.suffix):
+            texts.append(self._at_ref(path))
+        return texts
+
+    def _at_ref(self, path: Path) -> str:
+        place = f"{self.ref}:./{os.path.relpath(path, self.places.home)}"
+        return git("show", "--end-of-options", place, folder=self.places.home)
+
+    def _files(self, folder: Path, suffix: str = ".csv") -> list[Path]:
         if self.ref is None:
-            return sorted(folder.glob("*.csv"))
+            return sorted(folder.glob(f"*{suffix}"))
         home = self.places.home
         listing = git(
             "ls-tree", "-z", "--name-only", self.ref, "--", f"{os.path.relpath(folder, home)}/", folder=home
         )
-        return [folder / Path(name).name for name in listing.split("\0") if name.endswith(".csv")]
+        return [folder / Path(name).name for name in listing.split("\0") if name.endswith(suffix)]
 
     def _read(self, path: Path) -> Results:
         if self.ref is None:
             return scorefile.load(path)
-        place = f"{self.ref}:./{os.path.relpath(path, self.places.home)}"
-        return scorefile.loads(git("show", "--end-of-options", place, folder=self.places.home), place)
+        return scorefile.loads(self._at_ref(path), f"{self.places.shown(path)} at {self.ref}")
 
     def _shipped(self, fitter: str, name: Path) -> list[Path]:
         if not self.shipped or self.ref or fitter not in registry.fitters():

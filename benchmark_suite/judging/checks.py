@@ -17,8 +17,7 @@ FALSE_ALARM_RATE = 0.01
 LOOKS = 3  # a gate that is unsure fits more cases, twice at most
 SHIFT_MARGIN = np.log(1.05)
 SHIFT_OF_INTEREST = np.log(1.25)
-COVERAGE_MARGIN = 0.02
-COVERAGE_OF_INTEREST = 0.10
+TOLERANCES_OF_INTEREST = 5  # for a coverage, that is 0.1
 UNCHANGED = 0.01  # the harm below which a case has not moved
 WORST_NAMED = 3
 FEWEST_FOR_SPREAD = 5  # fewer shares can all be 0 or all 1 by chance
@@ -33,6 +32,7 @@ class Rules:
     studies: the size of the declared family: the domain's studies, whichever of them are run.
     usual_cases: the size of an ordinary run, from which `limits` hold strictly.
     cost_factor: the growth of CPU time or memory that fails, where both fitters ran on one machine.
+    looks: how often the gate may judge, with more cases each time.
     """
 
     metrics: Sequence[Metric]
@@ -41,12 +41,13 @@ class Rules:
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     usual_cases: int = 1
     cost_factor: float | None = None
+    looks: int = LOOKS
 
     @property
     def alpha(self) -> float:
         """Bonferroni's share of the false-alarm rate for one comparison at one look."""
         gated = sum(metric.gated for metric in self.metrics)
-        return FALSE_ALARM_RATE / max(1, self.studies) / max(1, gated) / LOOKS
+        return FALSE_ALARM_RATE / max(1, self.studies) / max(1, gated) / self.looks
 
 
 def compare(old: Results, new: Results, rules: Rules, refit: Refit | None = None) -> list[Finding]:
@@ -145,7 +146,7 @@ def _shift(pairs: Pairs, alpha: float) -> Finding:
 def _coverage(pairs: Pairs, alpha: float) -> Finding:
     nominal = pairs.metric.nominal or 0
     change = coverage_change(pairs.old, pairs.new, nominal)
-    state = _state(change, alpha, COVERAGE_MARGIN, COVERAGE_OF_INTEREST)
+    state = _state(change, alpha, pairs.metric.tolerance, TOLERANCES_OF_INTEREST * pairs.metric.tolerance)
     text = (
         f"{pairs.metric.name} went from {pairs.old.mean():.3f} to {pairs.new.mean():.3f}; its distance from"
         f" {nominal:g} changed by {change.effect:+.3f} over {change.cases} cases"

@@ -32,7 +32,7 @@ def damage(pairs: Pairs, refit: Refit | None, mostly_unchanged: bool) -> Iterato
     noise = 0.0
     if not mostly_unchanged:
         gains = -harm[harm < -FAR_WORSE].sum()
-        noise = gains + NOISE_ALLOWED * np.linalg.norm(harm.clip(-FAR_WORSE, FAR_WORSE))
+        noise = gains + NOISE_ALLOWED * np.linalg.norm(harm.clip(max=FAR_WORSE))
     if not len(suspects) or (harm[suspects].sum() <= noise and harm.max() < BLOW_UP):
         return
 

@@ -1,6 +1,6 @@
 """From two fitters' scores, or one's and its baseline, to a verdict that tells the user what to do next."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -71,16 +71,10 @@ class Judge:
 
     @property
     def rules(self) -> Rules:
-        domain = self.cases.study.domain
-        family = len(registry.domain(domain).studies)
-        return Rules(
-            registry.metrics(domain),
-            family,
-            self.failure_budget,
-            self.limits,
-            self.usual_cases,
-            self.cost_factor,
-        )
+        study = self.cases.study
+        family = study.family or len(registry.domain(study.domain).studies)
+        metrics = registry.metrics_of(study)
+        return Rules(metrics, family, self.failure_budget, self.limits, self.usual_cases, self.cost_factor)
 
     def gate(self, baselines: Baselines, new: Contender) -> Judgement:
         """A fitter against its baseline."""
@@ -118,9 +112,11 @@ class Judge:
         )
 
     def _compare(self, old: Contender, new: Contender, results: Results) -> Judgement:
-        rules, asked = self.rules, len(self.cases)
-        reach = min(self.budget * asked, old.most, new.most)
-        for size in _looks(asked, reach):
+        asked, most = len(self.cases), min(old.most, new.most, self.cases.study.most_cases)
+        reach = max(asked, min(self.budget * asked, most))
+        sizes = dict.fromkeys(np.geomspace(asked, reach, LOOKS).round().astype(int).tolist())
+        rules = replace(self.rules, looks=len(sizes))
+        for size in sizes:
             results = results if size == asked else new.results(size)
             baseline = old.results(size)
             try:
@@ -138,9 +134,11 @@ class Judge:
         judgement = Judgement(verdict, results, baseline).adding(notes=notes)
         if not _is_unsure(verdict):
             return judgement
-        if reach < min(old.most, new.most):
+        if reach < most:
             return judgement.adding(advice=[Step("To fit more cases", self.command(budget=4 * self.budget))])
-        return judgement.adding(notes=[f"it can go no further, since only {reach} cases are stored"])
+        return judgement.adding(
+            notes=[f"it can go no further, since there are only {reach} cases to compare"]
+        )
 
     def _concluded(self, judgement: Judgement) -> Judgement:
         verdict, results = judgement.verdict, judgement.results
@@ -159,15 +157,10 @@ def drift_note(baseline: Results) -> str:
     """Small losses, each accepted, add up."""
     drifted = [
         f"{metric.name} {format_harm(drift, metric)}"
-        for metric in registry.metrics(baseline.domain)
+        for metric in registry.metrics_of(baseline)
         if (drift := baseline.drift.get(metric.name, 0)) > SHIFT_MARGIN / 5
     ]
     return f"drift of the baseline since its best: {', '.join(drifted)}" if drifted else ""
-
-
-def _looks(asked: int, reach: int) -> Iterator[int]:
-    """The numbers of cases after which a gate judges."""
-    return iter(dict.fromkeys(np.geomspace(asked, max(asked, reach), LOOKS).round().astype(int).tolist()))
 
 
 def _is_unsure(verdict: Verdict) -> bool:

@@ -28,7 +28,7 @@ class Pairs:
         common = min(len(old.outcomes), len(new.outcomes))
         before, after = old.values(metric.name)[:common], new.values(metric.name)[:common]
         (cases,) = np.nonzero(np.isfinite(before + after))
-        return cls(metric, cases, before[cases], after[cases])
+        return cls(metric.scaled_to(before[cases]), cases, before[cases], after[cases])
 
     @property
     def harm(self) -> Floats:

@@ -186,7 +186,7 @@ def objective(
         raise InputError(f"{min(both)} cannot both train and validate")
     if weights and (len(weights) != len(names) or not all(0 < weight < np.inf for weight in weights)):
         raise InputError(f"give one positive weight for each of {', '.join(names)}")
-    errors = [m.name for m in registry.metrics(training[0].cases.study.domain) if m.nominal is None]
+    errors = [m.name for m in registry.metrics_of(training[0].cases.study) if m.nominal is None]
     if metric is not None and metric not in errors:
         raise InputError(f"{metric!r} is no error to minimise; there are {', '.join(errors)}")
     return metric or errors[0]

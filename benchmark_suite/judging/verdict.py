@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from benchmark_suite.core.document import Picture
 from benchmark_suite.core.results import Results
 
 
@@ -30,6 +31,7 @@ class Check(StrEnum):
     SCORES = "scores"  # a loss has shifted, a coverage has moved, or a metric is lost
     WAITING = "waiting"  # metrics that the baseline does not hold
     FAILURES = "failures"
+    KEPT = "kept"  # cases that a hunt found
     LIMITS = "limits"
     COST = "cost"
     BASELINE = "baseline"  # missing, damaged, too short or of other cases
@@ -80,6 +82,11 @@ class Verdict:
         return sorted(remarks, key=lambda finding: (finding.state.rank, list(Check).index(finding.check)))
 
     @property
+    def worst_case(self) -> int | None:
+        """The one that is most to blame for a failure."""
+        return next((f.worst[0] for f in self.remarks if f.state is State.FAIL and f.worst), None)
+
+    @property
     def lines(self) -> list[str]:
         return [*(finding.text for finding in self.remarks), *self.notes, *map(str, self.advice)]
 
@@ -101,6 +108,7 @@ class Judgement:
     verdict: Verdict
     results: Results | None = None
     baseline: Results | None = None
+    pictures: Sequence[Picture] = ()  # of the worst case
 
     @classmethod
     def none(cls, study: str, fitter: str, cause: str, state: State = State.FAIL) -> "Judgement":

@@ -103,7 +103,7 @@ class Archive:
         None where the study or the fitter is not at hand, or no longer gives the saved score.
         """
         scores = self.folder / scorefile.relative_path(results.study, results.fitter, results.seed)
-        path, ranking = scores.with_suffix(f".case{index}.estimate"), registry.metrics(results.domain)[0].name
+        path, ranking = scores.with_suffix(f".case{index}.estimate"), registry.metrics_of(results)[0].name
         try:
             case = _case(results, index)
             if (kept := scores.with_suffix(KEPT_SUFFIX)).exists():
@@ -149,7 +149,7 @@ class Archive:
             pack = domain.compact if isinstance(domain, CompactsEstimates) else codec.encode
             files[path.with_suffix(KEPT_SUFFIX)] = kept = msgpack.packb([KEPT_MARK, *map(pack, estimates)])
             results = self._scored(results, kept)  # so that scoring them again moves nothing
-        elif isinstance(domain, SummarisesStudies) and not results.failed:
+        elif isinstance(domain, SummarisesStudies) and not (results.failed or results.own_metrics):
             results = replace(results, overall=domain.summarise(zip(job.cases, estimates, strict=True)))
         # The old estimates go first: they must never lie beside scores that are not theirs.
         for outdated in [
@@ -161,10 +161,9 @@ class Archive:
 
     def _scored(self, results: Results, kept: bytes) -> Results:
         estimates = _estimates(results, kept, range(len(results.outcomes)))
+        (study,) = registry.studies([results.study])
         outcomes = [
-            replace(
-                outcome, scores=scoring.score(results.domain, _case(results, index), codec.encode(estimate))
-            )
+            replace(outcome, scores=scoring.score(study, _case(results, index), codec.encode(estimate)))
             for index, (outcome, estimate) in enumerate(zip(results.outcomes, estimates, strict=True))
         ]
         return replace(results, outcomes=outcomes)

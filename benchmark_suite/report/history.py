@@ -34,7 +34,7 @@ def section(folder: Path) -> Section:
         for file in files:
             try:
                 results = scorefile.loads(git("show", f"{commit}:./{file}", folder=folder), file)
-                mean = results.summary(registry.metrics(results.domain)[0].name).mean
+                mean = results.summary(registry.metrics_of(results)[0].name).mean
             except InputError:  # a damaged file, or a domain that is not installed, has no mean
                 continue
             name = results.fitter + f" (seed {results.seed})" * bool(results.seed)

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmark_suite.core import registry
 from benchmark_suite.core.document import Section, Table
 from benchmark_suite.core.domain import WritesSections
-from benchmark_suite.core.results import Evidence, FitLookup
+from benchmark_suite.core.results import Evidence
 from benchmark_suite.files.places import Places
 from benchmark_suite.judging.verdict import Judgement, State
 
@@ -30,7 +30,6 @@ def write_latest(
     judgements: Sequence[Judgement],
     out: Path,
     places: Places,
-    fit: FitLookup,
     notes: Sequence[str],
     green: bool,
 ) -> list[str]:
@@ -53,9 +52,13 @@ def write_latest(
     chapters = {}
     for name, group in summaries.by_domain(results).items():
         domain = registry.domain(name)
-        sections = domain.report(Evidence(group, fit)) if isinstance(domain, WritesSections) else ()
+        sections = (
+            domain.report(Evidence([one for one in group if not (domain.metrics and one.own_metrics)]))
+            if isinstance(domain, WritesSections)
+            else ()
+        )
         chapters[name.capitalize()] = [
-            Section("Leaderboard", [summaries.leaderboard(name, group)]),
+            Section("Leaderboard", summaries.leaderboards(group)),
             *sections,
         ]
     chapters["Provenance"] = [Section("", [summaries.provenance(results)])]

@@ -72,7 +72,7 @@ def publish(folder: Path, baselines: Path, queue: WorkQueue) -> None:
     if editorial.real:
         chapters["Real data"] = [Section("", [_real_fit(folder, fit) for fit in editorial.real])]
     chapters["All scores"] = [
-        Section(name.capitalize(), [summaries.leaderboard(name, group)]) for name, group in domains.items()
+        Section(name.capitalize(), summaries.leaderboards(group)) for name, group in domains.items()
     ]
     chapters["History of the baselines"] = [history.section(baselines)]
     chapters["Provenance"] = [Section("", [summaries.provenance(results), *editorial.credits])]

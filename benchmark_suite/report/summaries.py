@@ -34,9 +34,52 @@ def as_json(results: Results) -> dict[str, Any]:
     }
 
 
-def leaderboard(domain: str, results: Sequence[Results]) -> Table:
+def cases_as_json(results: Results, labels: Sequence[str]) -> list[dict[str, Any]]:
+    pairs = zip(labels, results.outcomes, strict=False)
+    return [{"label": label, "status": outcome.status, **outcome.scores} for label, outcome in pairs]
+
+
+def by_metrics(results: Sequence[Results]) -> list[list[Results]]:
+    """Those that can share a table."""
+    groups = defaultdict(list)
+    for one in results:
+        groups[one.domain, *(metric.name for metric in one.own_metrics)].append(one)
+    return list(groups.values())
+
+
+def split_tables(labelled: Sequence[tuple[Results, Sequence[str]]]) -> Iterator[Table]:
+    """Scores on withheld data: of each split, and then of all splits for each fitter."""
+    labels = {id(results): names for results, names in labelled}
+    for group in by_metrics([results for results, _ in labelled]):
+        names = [metric.name for metric in group[0].own_metrics]
+        rows = [
+            [
+                one.study,
+                label,
+                one.fitter,
+                *(f"{outcome.scores[n]:.3g}" if n in outcome.scores else "–" for n in names),
+            ]
+            for one in group
+            for label, outcome in zip(labels[id(one)], one.outcomes, strict=False)
+        ]
+        yield Table(
+            "splits", "", ["study", "withheld", "fitter", *names], sorted(rows, key=lambda row: row[:2])
+        )
+        runs = {one.fitter: [other for other in group if other.fitter == one.fitter] for one in group}
+        rows = [
+            [fitter, str(sum(len(one.outcomes) for one in each)), *(mean_text(each, name) for name in names)]
+            for fitter, each in runs.items()
+        ]
+        yield Table("means", "", ["fitter", "splits", *names], rows)
+
+
+def leaderboards(results: Sequence[Results]) -> list[Table]:
+    return [_leaderboard(group, place) for place, group in enumerate(by_metrics(results))]
+
+
+def _leaderboard(results: Sequence[Results], place: int) -> Table:
     """Within each study, the fitters in order of their mean error; those with failed cases come last."""
-    ranking, *others = registry.metrics(domain)
+    ranking, *others = registry.metrics_of(results[0])
     scored = {name for one in results for name in one.metrics}
     shown = [metric.name for metric in others if (metric.gated or metric.compute) and metric.name in scored]
     studies = list(dict.fromkeys(one.study for one in results))
@@ -58,7 +101,7 @@ def leaderboard(domain: str, results: Sequence[Results]) -> Table:
             ]
         )
     return Table(
-        f"{domain}-leaderboard",
+        f"{results[0].domain}-leaderboard{place or ''}",
         f"Means with their standard errors, the median {ranking.name} with its bootstrap error, and the median"
         f" CPU time of a fit. {ranking.name}: {ranking.description}.",
         ["study", "fitter", "cases", "failed", ranking.name, "median", *shown, "CPU s"],
@@ -70,7 +113,7 @@ def verdicts(judgements: Sequence[Judgement]) -> Table:
     def row(judgement: Judgement) -> list[str]:
         verdict, results = judgement.verdict, judgement.results
         cases = str(len(results.outcomes)) if results else ""
-        error = mean_text([results], registry.metrics(results.domain)[0].name) if results else ""
+        error = mean_text([results], registry.metrics_of(results)[0].name) if results else ""
         return [
             verdict.study,
             results.label if results else verdict.fitter,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,10 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
 
     def traits(self, case: ResonanceCase) -> Mapping[str, float]:
         return metrics.traits(case)
+
+    def rearrangements(self, case: ResonanceCase) -> Mapping[str, tuple[ResonanceCase, ResonanceCase]]:
+        backwards = replace(case.data, measurements=case.data.measurements[::-1])
+        return {"the order of the measurements": (case, replace(case, data=backwards))}
 
     def summarise(self, fits: Iterable[tuple[ResonanceCase, ResonanceEstimate]]) -> Mapping[str, float]:
         return metrics.summarise(fits)

@@ -50,7 +50,9 @@ def score(study: Study, seed: int, folder: Path, name: str, project: Path) -> Re
                 raise InputError(f"{folder} was not exported from {study.name} with seed {seed}")
             outcomes.append(_outcome(study, case, _folder(folder, index)))
             advance(1)
-    return Results(study.name, name, seed, outcomes, provenance=provenance(study, project))
+    return Results(
+        study.name, name, seed, outcomes, provenance=provenance(study, project), own_metrics=study.own_metrics
+    )
 
 
 def answer_names(study: Study) -> list[str]:
@@ -65,7 +67,7 @@ def _outcome(study: Study, case: Case[Any, Any], folder: Path) -> Outcome:
             raise Failure(
                 Status.INVALID if files else Status.MISSING, f"{folder} must hold one {' or '.join(names)}"
             )
-        scores = scoring.score(study.domain, case, codec.encode(reader.read_estimate(files[0], case.data)))
+        scores = scoring.score(study, case, codec.encode(reader.read_estimate(files[0], case.data)))
     except (Failure, ValueError) as error:
         status = error.status if isinstance(error, Failure) else Status.INVALID
         return Outcome(status, Cost(), codec.fingerprint(case), {}, str(error))

@@ -1,15 +1,16 @@
 """A fitter as users name it: `gp`, `my_package:fit`, `my_program.toml`, `aris(delta_chi2=9)`."""
 
-import ast
 import inspect
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError, MissingFitter
+from benchmark_suite.files.naming import is_literal, module_of, parse_call, spell_call
 from benchmark_suite.files.places import Places
 
 from .process.tree import CodeTree
@@ -36,6 +37,10 @@ class Fitter:
     @classmethod
     def of(cls, fitter: str | Callable[..., Any], places: Places | None = None) -> "Fitter":
         places = places or Places.find()
+        if isinstance(fitter, partial):
+            if fitter.args or not all(map(is_literal, fitter.keywords.values())):
+                raise InputError("a fitter's hyperparameters are given by name, as plain numbers or text")
+            return cls.of(fitter.func, places).using(fitter.keywords)
         if not isinstance(fitter, str):
             if fitter.__module__ == "__main__" or "<" in fitter.__qualname__:
                 raise InputError(
@@ -43,11 +48,10 @@ class Fitter:
                     " of a module that can be imported"
                 )
             file = Path(inspect.getfile(inspect.unwrap(fitter)))
-            return cls._in_file(file, fitter.__qualname__, fitter.__module__)
-        name, settings = fitter.strip(), {}
-        if name.endswith(")"):
-            name, _, arguments = name[:-1].partition("(")
-            settings = _parse_settings(arguments)
+            # What pytest calls a test's module depends on its import mode, and a command would not know.
+            is_test = file.stem.startswith("test_") or file.stem.endswith("_test")
+            return cls._in_file(file, fitter.__qualname__, None if is_test else fitter.__module__)
+        name, settings = parse_call(fitter.strip())
         registered = registry.fitters()
         if name in registered:
             return cls(name, next(iter(registered[name].values())), tuple(registered[name]), settings)
@@ -83,33 +87,8 @@ class Fitter:
         if self.folder not in (None, places.start, places.home):
             file = Path(str(self.folder), *module.split("."))
             file = file / "__init__.py" if file.is_dir() else file.with_suffix(".py")
-            return f"{places.shown(file)}:{function}{self._arguments}"
-        return (self.target if self.name.endswith(".toml") else self.name) + self._arguments
+            return spell_call(f"{places.shown(file)}:{function}", self.settings)
+        return spell_call(self.target if self.name.endswith(".toml") else self.name, self.settings)
 
     def __str__(self) -> str:
-        return self.name + self._arguments
-
-    @property
-    def _arguments(self) -> str:
-        arguments = ",".join(f"{key}={value!r}" for key, value in sorted(self.settings.items()))
-        return f"({arguments})" if arguments else ""
-
-
-def module_of(file: Path, name: str | None = None) -> tuple[Path, str]:
-    """The folder from which a file can be imported, and its name there: `name`, if that fits its path."""
-    path = file.resolve().parent if file.stem == "__init__" else file.resolve().with_suffix("")
-    parts = tuple(name.split(".")) if name else ()
-    if not parts or path.parts[-len(parts) :] != parts:
-        root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
-        parts = path.relative_to(root).parts
-    return path.parents[len(parts) - 1], ".".join(parts)
-
-
-def _parse_settings(text: str) -> dict[str, Any]:
-    try:
-        call = ast.parse(f"f({text})", mode="eval").body
-        if isinstance(call, ast.Call) and not call.args and all(word.arg for word in call.keywords):
-            return {str(word.arg): ast.literal_eval(word.value) for word in call.keywords}
-    except (SyntaxError, ValueError, TypeError):
-        pass
-    raise InputError(f"hyperparameters are written as in (step=2.5,method='exact'), not ({text})")
+        return spell_call(self.name, self.settings)

@@ -66,10 +66,12 @@ class Fitting:
             raise InputError(f"{fitter} is for another domain than {' or '.join(sorted(domains))}")
         return [study for study in studies if study.domain in own]
 
-    def fit(self, tasks: Sequence[Task]) -> list[list[Entry]]:
+    def fit(self, tasks: Sequence[Task], each_s: float | None = None) -> list[list[Entry]]:
         """One call of a fitter, which all the tasks share. For each task, an entry for each value on its path."""
         fitter, path = tasks[0].job.fitter, tasks[0].job.path
         declaration = self.describe(fitter).declaration
+        if declaration.oracle and tasks[0].job.cases.study.labels:
+            raise InputError(f"{fitter} is an oracle: it needs the truth, which real data do not have")
         cases = [job.case(index) for job, index in tasks]
         questions = [
             Question(
@@ -80,7 +82,7 @@ class Fitting:
             for (job, index), case in zip(tasks, cases, strict=True)
         ]
         settings = {**fitter.settings, **({str(declaration.path): path} if path else {})}
-        answers = self.sandbox(fitter).fit(questions, settings, on_path=bool(path))
+        answers = self.sandbox(fitter).fit(questions, settings, bool(path), each_s)
         return [self._entries(*each) for each in zip(tasks, cases, answers, strict=True)]
 
     def given(self, fitter: Fitter, case: Case[Any, Any]) -> str:
@@ -111,12 +113,14 @@ class Fitting:
 
     def _annotated_domains(self, fitter: Fitter) -> list[str]:
         words, names = self.describe(fitter).annotation, registry.domain_names()
-        return [name for name in names if registry.domain(name).data_type.__name__ in words]
+        return [
+            name for name in names if {registry.domain(name).data_type.__name__} & set(words) - {"object"}
+        ]
 
 
 def scored(record: Record, study: Study, case: Case[Any, Any], packed: bytes) -> Entry:
     try:
-        scores = scoring.score(study.domain, case, packed)
+        scores = scoring.score(study, case, packed)
     except Failure as failure:
         return failed(record, failure)
     return Entry(replace(record, outcome=replace(record.outcome, scores=scores)), packed)

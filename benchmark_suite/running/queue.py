@@ -123,15 +123,34 @@ class WorkQueue(ExitStack):
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int, unit: str = "fit") -> Iterator[Callable[[int], None]]:
     """A bar with the time left, on standard error. A log file gets a line every half minute."""
     from tqdm import tqdm
 
     interval = 0.2 if os.isatty(2) else 30
     with tqdm(
-        desc=label, total=total, unit="fit", delay=max(1, interval), mininterval=interval, smoothing=0.05
+        desc=label, total=total, unit=unit, delay=max(1, interval), mininterval=interval, smoothing=0.05
     ) as bar:
         yield bar.update
+
+
+@contextmanager
+def countdown(label: str, seconds: float) -> Iterator[None]:
+    """A bar for work that takes a set time."""
+    done = threading.Event()
+
+    def tick() -> None:
+        with progress(label, round(seconds), unit="s") as advance:
+            while not done.wait(1):
+                advance(1)
+
+    ticker = threading.Thread(target=tick)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
 
 
 _worker = threading.local()

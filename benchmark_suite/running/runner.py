@@ -55,6 +55,7 @@ class Runner:
                 **{name: version for record in records for name, version in record.libraries.items()},
             },
             origin=self.origin(records),
+            own_metrics=job.cases.study.own_metrics,
         )
 
     def outcome(self, job: Job, index: int) -> Outcome:

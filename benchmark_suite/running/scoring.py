@@ -11,7 +11,7 @@ from benchmark_suite.core.errors import Failure, Status
 from benchmark_suite.core.study import Case, Study
 from benchmark_suite.store.digests import content_digest, library_paths
 
-SCORE_NAME = re.compile(r"[A-Za-z_][\w.-]*")
+SCORE_NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
 def unpack(domain: str, packed: bytes) -> Any:
@@ -25,15 +25,15 @@ def unpack(domain: str, packed: bytes) -> Any:
     return estimate
 
 
-def score(domain: str, case: Case[Any, Any], packed: bytes) -> dict[str, float]:
+def score(study: Study, case: Case[Any, Any], packed: bytes) -> dict[str, float]:
     """Raises Failure for an answer that cannot be scored."""
-    estimate = unpack(domain, packed)
+    estimate, metrics = unpack(study.domain, packed), registry.metrics_of(study)
     try:
-        scores = dict(registry.domain(domain).score(case, estimate))
-        scores |= {m.name: m.compute(case, estimate) for m in registry.metrics(domain) if m.compute}
+        scores = dict(registry.domain(study.domain).score(case, estimate))
+        scores |= {m.name: m.compute(case, estimate) for m in metrics if m.compute}
     except ValueError as error:
         raise Failure(Status.INVALID, str(error)) from None
-    errors = {metric.name for metric in registry.metrics(domain) if metric.floor}
+    errors = {metric.name for metric in metrics if metric.floor}
     for name, value in scores.items():
         if not SCORE_NAME.fullmatch(name):
             raise Failure(
@@ -47,9 +47,12 @@ def score(domain: str, case: Case[Any, Any], packed: bytes) -> dict[str, float]:
 def built_in_digest(study: Study, store: Path) -> str | None:
     """The digest of the code that generates and scores a study, if all of that is fitgate's own."""
     makers = [type(registry.domain(study.domain)), type(study.dataset)]
-    if any(metric.compute for metric in registry.metrics(study.domain)):
-        return None
     if any(maker.__module__.partition(".")[0] != "benchmark_suite" for maker in makers):
+        return None
+    # Only a study of a user's function has metrics of its own, and cases that are drawn.
+    if any(metric.compute for metric in registry.metrics_of(study)) or (
+        study.own_metrics and not study.labels
+    ):
         return None
     return _own_digest(store)
 

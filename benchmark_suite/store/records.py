@@ -51,7 +51,7 @@ class RecordFolder:
     """The cases of one key. A file is a line of JSON, then the payload."""
 
     def __init__(self, store: Path, key: str) -> None:
-        self.key, self._folder = key, store / key
+        self._folder = store / key
 
     def read(self, index: int, payload: bool = False) -> Entry | None:
         """None for an entry that is missing or damaged. Its payload is left empty unless asked for."""

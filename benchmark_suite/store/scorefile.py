@@ -4,11 +4,13 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from benchmark_suite.core.errors import InputError, Status
+from benchmark_suite.core.metric import Metric
 from benchmark_suite.core.results import Cost, Outcome, Results
 from benchmark_suite.files.output import write_files
 from benchmark_suite.files.text import read_text
@@ -41,6 +43,8 @@ def dumps(results: Results) -> str:
         "overall": {name: float(f"{value:.6g}") for name, value in results.overall.items()},
         **results.provenance,
     }
+    if results.own_metrics:
+        header["metrics"] = [_definition(metric) for metric in results.own_metrics]
     if results.drift:
         header["drift"] = {name: float(f"{value:.4g}") for name, value in results.drift.items()}
     lines = [f"{FIRST_LINE}{FORMAT}"]
@@ -98,6 +102,7 @@ def loads(text: str, source: object) -> Results:
             oracle=bool(header.pop("oracle")),
             overall=dict(header.pop("overall")),
             drift={name: float(value) for name, value in dict(header.pop("drift", {})).items()},
+            own_metrics=tuple(Metric(**one) for one in header.pop("metrics", ())),
             provenance=header,
         )
     except KeyError as error:
@@ -116,6 +121,14 @@ def save(all_results: Iterable[Results], folder: Path) -> None:
     """Each in its own file, and none of them unless all can be written."""
     files = {folder / relative_path(r.study, r.fitter, r.seed): dumps(r).encode() for r in all_results}
     write_files(files, MARK)
+
+
+def _definition(metric: Metric) -> dict[str, Any]:
+    """The fields that are not at their default, less the function."""
+    values = {field.name: (getattr(metric, field.name), field.default) for field in fields(metric)}
+    return {
+        name: value for name, (value, default) in values.items() if value is not default and name != "compute"
+    }
 
 
 def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[Status, float, dict[str, float]]:

@@ -2,35 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import Any
 
 import pytest
 
 from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.core.results import Results
-from benchmark_suite.core.study import Case
 from benchmark_suite.judging.verdict import Check, Finding, Judgement, State
 from benchmark_suite.report.latest import write_latest
-from benchmark_suite.running import scoring
 from benchmark_suite.store import scorefile
-from benchmark_suite.store.records import RecordFolder
 
-from .ledger import Judged, Ledger
+from .ledger import Ledger
 from .options import asks_for_verdicts
 from .session import GateSession
 
 
 def close_run(session: pytest.Session, gates: GateSession, ledger: Ledger) -> list[str]:
     """Returns the lines for the terminal."""
-    options, judged = gates.options, list(ledger.judged())
-    judgements = [one.judgement for one in judged]
+    options, judgements = gates.options, list(ledger.judgements())
     ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
     whole = ended and not (options.maxfail and session.testsfailed >= options.maxfail)
     notes = (
-        [] if whole or not judged else ["The run was cut short: gates that did not start are missing here."]
+        []
+        if whole or not judgements
+        else ["The run was cut short: gates that did not start are missing here."]
     )
     if session.testsfailed > sum(one.verdict.state is State.FAIL for one in judgements):
         notes.append(
@@ -56,9 +50,7 @@ def close_run(session: pytest.Session, gates: GateSession, ledger: Ledger) -> li
         notes.append(f"The cases are of seed {gates.seed}. To replay them, add --gate-seed {gates.seed}")
     try:
         folder, passed = gates.places.latest(options.gate_report), not session.exitstatus
-        return write_latest(
-            judgements, folder, gates.places, partial(_stored_fit, gates, judged), notes, passed
-        )
+        return write_latest(judgements, folder, gates.places, notes, passed)
     except InputError as error:
         end_with(pytest.ExitCode.INTERNAL_ERROR, str(error))
         return notes
@@ -94,16 +86,3 @@ def _refused(judgement: Judgement, cause: str) -> Judgement:
     return replace(
         judgement, verdict=replace(judgement.verdict, findings=[Finding(State.FAIL, Check.RUN, cause)])
     )
-
-
-def _stored_fit(
-    gates: GateSession, judged: Sequence[Judged], results: Results, index: int
-) -> tuple[Case[Any, Any], Any] | None:
-    """Straight from the store, so that no fitter is loaded."""
-    one = next(one for one in judged if one.judgement.results is results)
-    entry = RecordFolder(gates.runner.run.store, str(one.key)).read(index, payload=True)
-    if entry is None or not entry.record.outcome.ok:
-        return None
-    selector, *data_dir = one.study
-    (study,) = registry.studies([selector], *map(Path, data_dir))
-    return study.case(results.seed, index), scoring.unpack(study.domain, entry.payload)

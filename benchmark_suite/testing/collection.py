@@ -73,6 +73,16 @@ class Collector:
         config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
         items[:] = filter(wanted, items)
 
+    def checked(
+        self, study: Study, fitter: Fitter, limits: Mapping[str, tuple[float, float]]
+    ) -> Iterator[GateSpec]:
+        """The gate that `gate.check` asks for, unless the options select others."""
+        if self.fitters and fitter not in self.fitters:
+            return
+        if not self._studies or study.name in {selected.name for selected in self._studies}:
+            size = self._options.gate_cases or study.tiers[self._options.gate_tier]
+            yield GateSpec(Cases(study, self._seed, size), fitter, False, study.tiers["ci"], limits)
+
     def _expand(
         self,
         *patterns: str,

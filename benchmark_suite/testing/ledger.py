@@ -1,48 +1,45 @@
 """What the workers tell the controller of each gate, as plain JSON on pytest's reports."""
 
+import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any
 
 import pytest
 
+from benchmark_suite.core.document import Picture
 from benchmark_suite.core.results import Results
 from benchmark_suite.judging.verdict import Judgement, State, Verdict
-from benchmark_suite.running.job import Job
-from benchmark_suite.running.runner import Runner
 from benchmark_suite.store import scorefile
 
+from .collection import spec_of
 
-def announcement(job: Job) -> dict[str, Any]:
+
+def announcement(item: pytest.Item) -> dict[str, Any]:
     """Sent before the test's body, so that a gate which is skipped or killed is missed."""
-    return {"study": job.cases.study.name, "fitter": str(job.fitter)}
+    spec = spec_of(item)
+    return (
+        {"study": spec.cases.study.name, "fitter": str(spec.fitter)}
+        if spec
+        else {"study": item.nodeid, "fitter": ""}
+    )
 
 
-def entry(runner: Runner, job: Job, judgement: Judgement) -> dict[str, Any]:
-    """`key` leads to the stored fits, which the report draws."""
-    study = job.cases.study
-    return {
-        "verdict": asdict(judgement.verdict)
-        | {"findings": [_plain(asdict(f)) for f in judgement.verdict.findings]},
-        "results": judgement.results and scorefile.dumps(judgement.results),
-        "baseline": judgement.baseline and scorefile.dumps(judgement.baseline),
-        "study": list(study.source or [study.name]),
-        "key": judgement.results and runner.folders(job)[0].key,
-    }
-
-
-@dataclass(frozen=True)
-class Judged:
-    """A judgement, with what selects its study and the key of its stored fits."""
-
-    judgement: Judgement
-    study: list[str] = field(default_factory=list)
-    key: str | None = None
+def entry(judgement: Judgement) -> str:
+    return json.dumps(
+        {
+            "verdict": asdict(judgement.verdict),
+            "results": judgement.results and scorefile.dumps(judgement.results),
+            "baseline": judgement.baseline and scorefile.dumps(judgement.baseline),
+            "pictures": [(one.name, one.caption, b64encode(one.png).decode()) for one in judgement.pictures],
+        }
+    )
 
 
 class Ledger:
     def __init__(self) -> None:
-        self._entries: list[dict[str, Any]] = []
+        self._entries: list[str] = []
         self._open: dict[str, dict[str, Any]] = {}  # by test: gates that have given no verdict yet
 
     def note(self, report: pytest.TestReport) -> None:
@@ -59,19 +56,13 @@ class Ledger:
         elif report.when == "call":  # it made assertions of its own
             self._open.pop(report.nodeid, None)
 
-    def judged(self) -> Iterator[Judged]:
-        for one in self._entries:
-            judgement = Judgement(
-                Verdict.from_json(one["verdict"]), _scores(one["results"]), _scores(one["baseline"])
-            )
-            yield Judged(judgement, one["study"], one["key"])
+    def judgements(self) -> Iterator[Judgement]:
+        for one in map(json.loads, self._entries):
+            pictures = [Picture(name, caption, b64decode(png)) for name, caption, png in one["pictures"]]
+            verdict = Verdict.from_json(one["verdict"])
+            yield Judgement(verdict, _scores(one["results"]), _scores(one["baseline"]), pictures)
         for gate in self._open.values():
-            yield Judged(Judgement.none(gate["study"], gate["fitter"], gate["cause"], gate["state"]))
-
-
-def _plain(finding: dict[str, Any]) -> dict[str, Any]:
-    """xdist carries no enums."""
-    return finding | {"state": str(finding["state"]), "check": str(finding["check"])}
+            yield Judgement.none(gate["study"], gate["fitter"], gate["cause"], gate["state"])
 
 
 def _scores(text: str | None) -> Results | None:

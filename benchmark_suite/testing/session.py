@@ -8,10 +8,14 @@ from typing import Any
 
 import pytest
 
+from benchmark_suite.core import registry
+from benchmark_suite.core.document import Picture
+from benchmark_suite.core.domain import PlotsCases
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import MAX_CASES
 from benchmark_suite.files.places import Places
 from benchmark_suite.judging.renaming import former_self
+from benchmark_suite.judging.verdict import Verdict
 from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.job import Job, Reuse, Run
 from benchmark_suite.running.process.sandbox import Limits
@@ -22,6 +26,7 @@ from benchmark_suite.store.provenance import commit_of
 from .collection import Collector, GateSpec, spec_of
 from .progress import Progress
 
+MOST_DRAWN = 3
 EXCLUSIVE = (
     ("accept", "ref"),
     ("accept", "against"),
@@ -61,6 +66,7 @@ class GateSession:
         self.config, self.options, self.seed = config, config.option, agreed.seed
         options, self.places = config.option, Places.find(Path(agreed.start))
         self.started: set[pytest.Item] = set()
+        self._drawn = 0
         self._trees: tuple[CodeTree, CodeTree] | None = None
         store = self.places.store(options.gate_store)
         if agreed.scratch:
@@ -98,6 +104,22 @@ class GateSession:
                 job, fitter=replace(fitter, tree=self._trees[0], folder=fitter.folder or job.fitter.folder)
             )
         return replace(job, fitter=former_self(self.runner.fitting, fitter, self._trees[0]))
+
+    def worst_case(self, verdict: Verdict, job: Job, rival: Job | None) -> list[Picture]:
+        """For the first few failed gates of a process, since each takes a second: the fit, and its rival's."""
+        domain, index = registry.domain(job.cases.study.domain), verdict.worst_case
+        if index is None or not isinstance(domain, PlotsCases) or self._drawn >= MOST_DRAWN:
+            return []
+        self._drawn += 1
+        pictures = []
+        for side, each in (("new", job), ("old", rival)):
+            record, estimate = self.runner.answer(each, index) if each else (None, None)
+            if each and record and record.outcome.ok:
+                where = f" at {each.fitter.tree.label}" if each.fitter.tree else ""
+                caption = f"The worst case, {index}, as {each.fitter}{where} fits it."
+                name = f"worst-{verdict.study}-{verdict.fitter}-{side}"
+                pictures.append(Picture.of(name, caption, domain.plot_case(job.case(index), estimate)))
+        return pictures
 
     def help_others(self, session: pytest.Session) -> None:
         """An xdist worker with no test left fits cases for the gates of other workers.

@@ -33,5 +33,5 @@ def test_a_sweep_still_selects_what_it_did():
 )
 def test_an_estimate_gives_the_score_that_was_published_with_it(study, file, index, error):
     (chosen,) = registry.studies([study])
-    scores = scoring.score(chosen.domain, chosen.case(0, index), (RELEASED / file).read_bytes())
+    scores = scoring.score(chosen, chosen.case(0, index), (RELEASED / file).read_bytes())
     assert scores[registry.metrics(chosen.domain)[0].name] == pytest.approx(error, rel=1e-3)

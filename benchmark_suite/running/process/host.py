@@ -45,7 +45,7 @@ class Description:
     takes_any_setting: bool
     annotation: Sequence[str]  # the words in the annotation of its first argument
     batch_size: int
-    defined_as: str  # module:function, whichever alias named it
+    defined_as: str  # file and function, whichever alias named it
     file: Path | None  # of the module that it was named in
 
 
@@ -173,13 +173,14 @@ def _describe(
         takes_any_setting=any(p.kind is p.VAR_KEYWORD for p in parameters),
         annotation=re.findall(r"\w+", str(parameters[0].annotation)),
         batch_size=max(1, size() if callable(size) else size),
-        defined_as=target if target.endswith(".toml") else f"{function.__module__}:{_name_of(function)}",
+        defined_as=target if file is None else _definition_of(function),
         file=file,
     )
 
 
-def _name_of(function: Any) -> str:
-    return getattr(function, "__qualname__", repr(function))
+def _definition_of(function: Any) -> str:
+    module = sys.modules.get(function.__module__)
+    return f"{getattr(module, '__file__', '')}:{getattr(function, '__qualname__', repr(function))}"
 
 
 def _encoded(returned: Any, on_path: bool, mutated: bool) -> Sequence[bytes] | Failure:

@@ -51,14 +51,27 @@ class Sandbox:
         self.description = self._start()
         self._seconds = limits.seconds or self.description.declaration.time_limit
 
-    def fit(self, questions: Sequence[Question], settings: Mapping[str, Any], on_path: bool) -> list[Answer]:
-        """An answer to each question. With `on_path`, the fitter returns a list of estimates for each."""
+    def fit(
+        self,
+        questions: Sequence[Question],
+        settings: Mapping[str, Any],
+        on_path: bool,
+        each_s: float | None = None,
+    ) -> list[Answer]:
+        """An answer to each question. With `on_path`, the fitter returns a list of estimates for each.
+
+        `each_s` is a shorter time limit than the usual.
+        """
         if not self._child.alive:
             self.close()
             if self._start().code != self.description.code:
                 self.close()
                 raise InputError(f"the code of {self._target} changed during the run; run again")
-        start, seconds, memory_gb = monotonic(), self._seconds * len(questions), self._limits.memory_gb
+        start, seconds, memory_gb = (
+            monotonic(),
+            (each_s or self._seconds) * len(questions),
+            self._limits.memory_gb,
+        )
         try:
             answers = self._child.call(
                 host.fit, questions, settings, on_path, seconds=seconds, memory_gb=memory_gb
@@ -69,8 +82,8 @@ class Sandbox:
             # One case has brought its batch down, and only it shall fail.
             half = len(questions) // 2
             return [
-                *self.fit(questions[:half], settings, on_path),
-                *self.fit(questions[half:], settings, on_path),
+                *self.fit(questions[:half], settings, on_path, each_s),
+                *self.fit(questions[half:], settings, on_path, each_s),
             ]
         return [self._within_limits(answer) for answer in answers]
 

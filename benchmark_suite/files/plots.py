@@ -2,11 +2,13 @@
 
 from io import BytesIO
 from pathlib import Path
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.output import check_replaceable, write_files
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAKER = "drawn by fitgate"
 MAKER_KEYS = {".png": "Software", ".pdf": "Creator", ".svg": "Creator"}  # in each format's metadata
@@ -21,7 +23,7 @@ class PlotFile:
             raise InputError(f"{path.name}: a plot's name must end in {', '.join(MAKER_KEYS)}")
         check_replaceable(path, MAKER.encode())
 
-    def write(self, figure: Figure) -> None:
+    def write(self, figure: "Figure") -> None:
         content = BytesIO()
         figure.savefig(content, format=self._suffix[1:], dpi=130, metadata={MAKER_KEYS[self._suffix]: MAKER})
         write_files({self.path: content.getvalue()}, MAKER.encode())
