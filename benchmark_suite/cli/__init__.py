@@ -7,7 +7,7 @@ import typer
 
 from benchmark_suite.core.errors import InputError
 
-from . import exchange, hunt, real, report, show, studies, tune, validate
+from . import check, exchange, hunt, real, report, show, studies, tune, validate
 
 app = typer.Typer(
     help="Synthetic experiments with a known truth, and a regression gate for their fitters.",
@@ -25,6 +25,7 @@ app.command()(tune.tune)
 app.command()(report.report)
 app.command()(report.rescore)
 app.command()(real.fit)
+app.command()(check.check)
 app.command()(validate.validate)
 app.command()(exchange.export)
 app.command()(exchange.score)

@@ -3,10 +3,13 @@
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+from benchmark_suite.core.errors import InputError
 
 if TYPE_CHECKING:
     from benchmark_suite.core.results import Results
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 FITTER_HELP = (
     "A registered name, module:function or a program's TOML file; add (key=value) for hyperparameters."
 )
+SAMMY_INPUT = ".inp"
 
 
 class TierName(StrEnum):
@@ -51,6 +55,16 @@ Resume = Annotated[
     ),
 ]
 Strict = Annotated[bool, Option("--strict", help="Fail a gate that stays inconclusive.")]
+
+
+def with_companions(files: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
+    """Each file once. SAMMY's input file has the two after it, its parameters and its data, as companions."""
+    grouped, rest = dict[Path, tuple[Path, ...]](), iter(files)
+    for path in rest:
+        companions = tuple(islice(rest, 2 * (path.suffix.lower() == SAMMY_INPUT)))
+        if grouped.setdefault(path, companions) != companions:
+            raise InputError(f"{path} is given twice, with different files, and both would have one folder")
+    return grouped
 
 
 def work_queue(

@@ -16,7 +16,11 @@ Pair = tuple[float, float] | None
 
 def fit(
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="Tables, EXFOR entries or TOML descriptions.")
+        list[Path],
+        Argument(
+            metavar="FILE...",
+            help="Tables, EXFOR entries, TOML descriptions, or SAMMY's CASE.inp CASE.par CASE.dat.",
+        ),
     ],
     out: Annotated[Path, Option(help="Gets one folder for each file.")],
     fitters: Annotated[
@@ -48,16 +52,18 @@ def fit(
     given = {"window": window, "compare": compare, "lab": lab, "error": error, "data_dir": data_dir}
     given |= {"barns": barns or None, "percent": percent or None}
     options = {name: value for name, value in given.items() if value is not None}
-    files = list(dict.fromkeys(files))
-    stem, count = Counter(path.stem.casefold() for path in files).most_common(1)[0]
+    grouped = o.with_companions(files)
+    stem, count = Counter(path.stem.casefold() for path in grouped).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} files are named {stem}, and would overwrite each other in {out}")
     chosen, refused = [Fitter.of(name) for name in fitters or ()], False
     with o.work_queue(None, False, workers, scheduler, time_limit, memory_limit) as queue:
         fits = RealFits(queue, chosen, seed)
-        for path in files:
+        for path, companions in grouped.items():
             try:
-                for line in fits.fit_file(path, out, options):
+                for line in fits.fit_file(
+                    path, out, options | ({"companions": companions} if companions else {})
+                ):
                     print(line, flush=True)
             except InputError as fault:
                 print(f"fitgate: {fault}", file=sys.stderr)

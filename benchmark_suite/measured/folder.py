@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from benchmark_suite.files.output import OutputFolder
 
-SUMMARY, PLOT = "summary.txt", "fit.png"
+SUMMARY = "summary.txt"
 
 
 class FitFolder(OutputFolder):
@@ -16,6 +16,7 @@ class FitFolder(OutputFolder):
 
     tables: the names of the files that each fitter gets, with `{}` for its suffix.
     shared: the names of further files.
+    kind: the command that fills it, which also names the plot.
     """
 
     def __init__(
@@ -25,14 +26,14 @@ class FitFolder(OutputFolder):
         tables: Collection[str],
         shared: Collection[str] = (),
         inputs: Collection[Path] = (),
+        kind: str = "fit",
     ) -> None:
-        self.suffixes = _suffixes(fitters)
+        self.suffixes, self._plot = _suffixes(fitters), f"{kind}.png"
         names = [table.format(suffix) for table in tables for suffix in self.suffixes.values()]
-        super().__init__(path, "fit", [SUMMARY, PLOT, *shared, *names], inputs)
+        super().__init__(path, kind, [SUMMARY, self._plot, *shared, *names], inputs)
 
-    @staticmethod
-    def conclude(draft: Path, lines: Sequence[str], figure: Figure) -> None:
-        figure.savefig(draft / PLOT, dpi=100)
+    def conclude(self, draft: Path, lines: Sequence[str], figure: Figure) -> None:
+        figure.savefig(draft / self._plot, dpi=100)
         (draft / SUMMARY).write_text("\n".join([*lines, ""]), encoding="utf-8")
 
 

@@ -3,45 +3,65 @@
 from benchmark_suite.core.checks import Floats
 
 from .data import Allowances, LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
+from .files.evaluation import Evaluation, read_evaluation
 from .inference.covariance import Covariance
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
 from .inference.matching import match_levels
 from .inference.optimiser import Solution, levenberg_marquardt
 from .inference.reweighting import covariance_at
 from .inference.scales import instrument_width, mean_neutron_widths
-from .physics.doppler import CrossSections, cross_sections
+from .physics.channels import Channel, ChannelGroup, ExitPair, ExternalR, RadiusTable, ReactionKind
+from .physics.ladder import Ladder, SpinGroup
 from .physics.layout import PARAMETERS, Nuisance, NuisanceKind, ParameterLayout
 from .physics.model import ForwardModel
-from .physics.nuclide import Ladder, Nuclide, SpinGroup
-from .physics.resolution import GaussianResolution, LithiumGlass, OrrResolution
-from .physics.setup import Setup
+from .physics.nuclide import Formalism, Nuclide
+from .physics.resolution.gaussian import GaussianResolution
+from .physics.resolution.kernel import NoResolution, Resolution
+from .physics.resolution.orr import LithiumGlass, OrrResolution
+from .physics.resolution.pulse import IkedaCarpenter
+from .physics.resolution.tabulated import TabulatedResolution
+from .physics.setup import Corrections, Setup
+from .physics.theory.cross_sections import CrossSections, cross_sections
 from .synthetic.example import example_case
 from .synthetic.experiment import draw_ladder
 
 __all__ = [
     "PARAMETERS",
     "Allowances",
+    "Channel",
+    "ChannelGroup",
+    "Corrections",
     "Covariance",
     "CrossSections",
+    "Evaluation",
+    "ExitPair",
+    "ExternalR",
     "Floats",
+    "Formalism",
     "ForwardModel",
     "GaussianResolution",
+    "IkedaCarpenter",
     "Ladder",
     "LadderFit",
     "LeastSquares",
     "LevelUncertainty",
     "LithiumGlass",
     "Measurement",
+    "NoResolution",
     "Nuclide",
     "Nuisance",
     "NuisanceKind",
     "OrrResolution",
     "ParameterLayout",
+    "RadiusTable",
+    "ReactionKind",
+    "Resolution",
     "ResonanceData",
     "ResonanceEstimate",
     "Setup",
     "Solution",
     "SpinGroup",
+    "TabulatedResolution",
     "covariance_at",
     "cross_sections",
     "draw_ladder",
@@ -51,4 +71,5 @@ __all__ = [
     "levenberg_marquardt",
     "match_levels",
     "mean_neutron_widths",
+    "read_evaluation",
 ]

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from benchmark_suite.core.checks import Floats, assign, check_columns, check_numbers, checked
 from benchmark_suite.core.errors import InputError
 
 from .inference.covariance import Covariance
+from .physics.ladder import Ladder, SpinGroup
 from .physics.layout import NuisanceKind
-from .physics.nuclide import Ladder, Nuclide, SpinGroup
+from .physics.model import scattering_shape
+from .physics.nuclide import Nuclide, per_level
 from .physics.setup import Setup
+from .physics.theory.cross_sections import CrossSections, cross_sections
 
 MAX_SAMPLES = 10_000
 _MARGIN_FLOOR = 100  # a margin ends this many times below the window at the lowest, to stay clear of 0 eV
@@ -103,11 +108,14 @@ class ResonanceData:
     """What a fitter is given.
 
     Args:
-        nuclide: the target.
+        nuclide: the target, or the first of a mixture.
         window: the lowest and highest energy (eV) at which levels are wanted.
         measurements: each with a name of its own.
         averages: of the spin groups that have levels.
         allowances: what else the fit must allow for.
+        others: the further nuclides of a mixture. Levels and averages number them from 1.
+        known: levels that are given, such as an impurity's or those beyond the window. They add to any ladder, and
+            an estimate does not repeat them.
 
     >>> from benchmark_suite.resonance import example_case
     >>> data = example_case().data
@@ -120,6 +128,8 @@ class ResonanceData:
     measurements: tuple[Measurement, ...]
     averages: tuple[SpinGroup, ...]
     allowances: Allowances = field(default_factory=Allowances)
+    others: tuple[Nuclide, ...] = ()
+    known: Ladder | None = None
 
     def __post_init__(self) -> None:
         low, high = checked("window", self.window, "positive", (2,)).tolist()
@@ -131,9 +141,67 @@ class ResonanceData:
         names = [measurement.setup.name for measurement in self.measurements]
         if not names or len(set(names)) < len(names):
             raise InputError(f"there must be measurements, each with a name of its own, not {names}")
-        groups = self.nuclide.group_index([g.l for g in self.averages], [g.j for g in self.averages])
-        if not groups or len(set(groups)) < len(groups):
+        assign(self, "others", tuple(self.others))
+        labels = [group.label for group in self.averages]
+        if not (labels or self.known is not None) or len(set(labels)) < len(labels):
             raise InputError("there must be average parameters, and only one set for each spin group")
+        for group in self.averages:
+            if group.nuclide not in range(len(self.nuclides)):
+                raise InputError(f"averages are given for nuclide {group.nuclide}, which the sample lacks")
+            further = len(self.nuclides[group.nuclide].group(group.l, group.j, group.sequence).channels) - 1
+            if len(group.further_widths) != further:
+                raise InputError(
+                    f"(l, J) = ({group.l}, {group.j:g}) needs {further} further_widths, one for each channel "
+                    f"beside the first, not {len(group.further_widths)}"
+                )
+
+    @property
+    def nuclides(self) -> tuple[Nuclide, ...]:
+        """All of the sample's."""
+        return (self.nuclide, *self.others)
+
+    def spin_weight(self, levels: Ladder) -> Floats:
+        """The statistical factor g of each level."""
+        return per_level(self.nuclides, levels.nuclide, lambda nuclide: nuclide.spin_weight(levels.j))
+
+    def abundance(self, levels: Ladder) -> Floats:
+        """That of each level's nuclide, in the sample that has the most of it."""
+        samples = [measurement.setup.composition(self.nuclides) for measurement in self.measurements]
+        return np.max(samples, axis=0)[levels.nuclide]
+
+    def penetrability(self, levels: Ladder) -> Floats:
+        """That of each level at its own energy, by which Γn = 2 P γn²."""
+        return per_level(
+            self.nuclides, levels.nuclide, lambda nuclide: nuclide.penetrability(levels.l, levels.energy)
+        )
+
+    def with_known(self, ladder: Ladder) -> Ladder:
+        """These levels, followed by the known ones."""
+        return ladder if self.known is None else Ladder.joined(ladder, self.known)
+
+    def cross_sections(
+        self,
+        ladder: Ladder,
+        energy: ArrayLike,
+        temperature: float,
+        nuisances: Mapping[str, float] | None = None,
+    ) -> CrossSections:
+        """Those of the sample with these levels and the known ones, and with any elastic background that is allowed.
+
+        Args:
+            ladder: the levels.
+            energy, temperature: in eV and K.
+            nuisances: as an estimate holds them.
+        """
+        sigma = cross_sections(self.nuclides, self.with_known(ladder), energy, temperature)
+        if not (nuisances and self.allowances.scattering):
+            return sigma
+        setups = [measurement.setup for measurement in self.measurements]
+        background = sum(
+            nuisances.get(kind.value, 0.0) * scattering_shape(kind, np.asarray(energy, float), setups)
+            for kind in (NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT)
+        )
+        return replace(sigma, total=sigma.total + background, elastic=sigma.elastic + background)
 
     @property
     def level_range(self) -> tuple[float, float]:
@@ -149,6 +217,7 @@ class LevelUncertainty:
         energy, neutron_width, capture_width: their 1σ, in eV.
         existence: the probability that the level exists.
         spin_probability: the probability that its spin group is right, if it does.
+        further_width: the 1σ (eV) of the sum of its further widths without their signs, such as its fission width.
 
     >>> LevelUncertainty([0.01, 0.2], 1e-3, 2e-3, [1, 0.6], 0.5).spin_probability.tolist()
     [0.5, 0.5]
@@ -159,6 +228,7 @@ class LevelUncertainty:
     capture_width: Floats
     existence: Floats
     spin_probability: Floats
+    further_width: Floats | None = None
 
     def __post_init__(self) -> None:
         check_columns(
@@ -169,6 +239,12 @@ class LevelUncertainty:
             existence="between 0 and 1",
             spin_probability="between 0 and 1",
         )
+        if self.further_width is not None:
+            check_columns(self, energy="non-negative", further_width="non-negative")
+
+    def table(self) -> Floats:
+        """The fields that are given, as rows."""
+        return np.array([column for column in vars(self).values() if column is not None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,3 +290,28 @@ class ResonanceEstimate:
         """The samples' weights, summing to 1."""
         weights = np.ones(len(self.samples)) if self.weights is None else self.weights
         return weights / weights.sum()
+
+    def cross_sections(
+        self, data: ResonanceData, energy: ArrayLike, temperature: float = 300.0
+    ) -> CrossSections:
+        """What the estimate says of the cross sections: all that was fitted and all that was known. They are scored.
+
+        Args:
+            data: what was fitted.
+            energy, temperature: in eV and K.
+
+        Each has a row for each of `samples` or, without any, one for `ladder`.
+
+        >>> from benchmark_suite.resonance import example_case
+        >>> case = example_case()
+        >>> estimate = ResonanceEstimate(case.truth, samples=[case.truth] * 3)
+        >>> estimate.cross_sections(case.data, [205.0, 210.0], temperature=300).capture.shape
+        (3, 2)
+        """
+        rows = [
+            data.cross_sections(each, energy, temperature, self.nuisances)
+            for each in self.samples or [self.ladder]
+        ]
+        return CrossSections(
+            **{name: np.array([getattr(row, name) for row in rows]) for name in vars(rows[0])}
+        )

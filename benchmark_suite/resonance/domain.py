@@ -12,7 +12,7 @@ from benchmark_suite.core.study import Case, Study
 
 from . import metrics
 from .data import ResonanceData, ResonanceEstimate
-from .physics.nuclide import Ladder
+from .physics.ladder import Ladder
 from .synthetic.studies import STUDIES
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
         return sections(evidence)
 
     def write_case(self, data: ResonanceData, folder: Path) -> Path:
-        from .files.export import write_case
+        from .files.toml.export import write_case
 
         return write_case(data, folder)
 
@@ -73,6 +73,8 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
     def reads(self, path: Path) -> bool:
         from benchmark_suite.measured.description import described_domain, is_description
 
+        if path.suffix.lower() == ".inp":  # SAMMY's
+            return True
         return is_description(path) and described_domain(path) in (None, self.name)
 
     def load_studies(self, path: Path, data_dir: Path | None) -> Sequence[Study]:

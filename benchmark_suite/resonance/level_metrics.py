@@ -10,7 +10,7 @@ from benchmark_suite.core.scores import event_score, uncertainty_score
 from .data import LevelUncertainty, ResonanceData, ResonanceEstimate
 from .inference.matching import match_levels
 from .inference.scales import instrument_width
-from .physics.nuclide import Ladder
+from .physics.ladder import Ladder
 
 SPIN_BINS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.0)  # edges of the stated probability of a level's spin
 UNLISTED = 0.05  # the probability that an estimate is taken to give a level which it does not list
@@ -26,6 +26,7 @@ LEVEL_METRICS = (
             ("energy_score", "energies and their uncertainties"),
             ("neutron_width_score", "gΓn and their uncertainties"),
             ("capture_width_score", "capture widths and their uncertainties"),
+            ("fission_width_score", "sums of fission and other further widths, and their uncertainties"),
         )
     ),
 )
@@ -42,7 +43,9 @@ def level_scores(data: ResonanceData, truth: Ladder, estimate: ResonanceEstimate
     true_inside, fitted_inside = truth.inside(data.window), fitted.inside(data.window)
     pairs = match_levels(data, truth, fitted)
     true, found = pairs[true_inside[pairs[:, 0]]].T
-    right = (truth.l[true] == fitted.l[found]) & (truth.j[true] == fitted.j[found])
+    right = np.array(
+        [a == b for a, b in zip(truth[true].labels(), fitted[found].labels(), strict=True)], bool
+    )
     invented = np.setdiff1d(np.flatnonzero(fitted_inside), pairs[:, 1])
     missed = true_inside.sum() - len(found)
     scores = {
@@ -76,10 +79,10 @@ def _parameter_scores(
     def total(miss: Floats, sigma: Floats, scale: Floats) -> float:
         return uncertainty_score(miss / scale, np.maximum(sigma / scale, FINEST)).sum()
 
-    g_true, g = data.nuclide.spin_weight(true.j), data.nuclide.spin_weight(fitted.j)
-    width = np.hypot(instrument_width(data, true.energy), (true.neutron_width + true.capture_width) / 2)
+    g_true, g = (data.abundance(levels) * data.spin_weight(levels) for levels in (true, fitted))
+    width = np.hypot(instrument_width(data, true.energy), true.total_width / 2)
     strength = g_true * true.neutron_width
-    return {
+    scores = {
         "energy_score": total(fitted.energy - true.energy, stated.energy[found], width),
         "neutron_width_score": total(
             g * fitted.neutron_width - strength, g * stated.neutron_width[found], strength
@@ -88,6 +91,10 @@ def _parameter_scores(
             fitted.capture_width - true.capture_width, stated.capture_width[found], true.capture_width
         ),
     }
+    if stated.further_width is not None and any(group.further_widths for group in data.averages):
+        actual, further = (np.abs(levels.further_widths).sum(axis=1) for levels in (true, fitted))
+        scores["fission_width_score"] = total(further - actual, stated.further_width[found], true.total_width)
+    return scores
 
 
 def _spin_bins(stated: Floats, right: NDArray[np.bool_]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """How far an estimate is from the true ladder: the paper's Eqs. 4-7, levels matched, and calibration."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import SupportsFloat
 
 import numpy as np
@@ -13,8 +13,8 @@ from benchmark_suite.core.study import Case
 from .data import ResonanceData, ResonanceEstimate
 from .inference.least_squares import LeastSquares
 from .level_metrics import LEVEL_METRICS, level_scores
-from .physics.doppler import cross_sections
-from .physics.nuclide import Ladder
+from .physics.channels import MAX_L, ReactionKind
+from .physics.ladder import Ladder
 
 TEMPERATURE = 300.0  # K
 POINTS_PER_EV = 100
@@ -23,9 +23,14 @@ BAND_POINTS = 1250  # of the grid, at most, enter the proper scores, which sort 
 _NORM_POINTS = 2500
 
 METRICS = (
-    Metric("eps_sigma", "Mean squared error of the elastic and capture cross sections (b²)", floor=1e-2),
+    Metric(
+        "eps_sigma",
+        "Mean squared error of the elastic, capture and any fission cross sections (b²)",
+        floor=1e-2,
+    ),
     Metric("eps_sigma_elastic", "Mean squared error of the elastic cross section (b²)"),
     Metric("eps_sigma_capture", "Mean squared error of the capture cross section (b²)"),
+    Metric("eps_sigma_fission", "Mean squared error of the fission cross section, where there is one (b²)"),
     Metric(
         "eps_sigma_best", "eps_sigma of the best single ladder, and not of the samples' mean (b²)", floor=1e-2
     ),
@@ -49,18 +54,18 @@ def score(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> dic
     """The METRICS that apply, and the counts of `level_scores`."""
     data, grid = case.data, metric_grid(case.data)
     truth = reactions(data, case.truth, grid)
-    best = reactions(data, estimate.ladder, grid)
-    samples = (reactions(data, ladder, grid) for ladder in estimate.samples)
+    best = reactions(data, estimate.ladder, grid, estimate.nuisances)
+    samples = (reactions(data, ladder, grid, estimate.nuisances) for ladder in estimate.samples)
     mean, scores = band_scores(samples, estimate.probabilities, truth) if estimate.samples else (best, {})
-    elastic, capture = np.mean((mean - truth) ** 2, axis=1)
+    squared = np.mean((mean - truth) ** 2, axis=1)
     error = partial_strengths(data, estimate.ladder) - partial_strengths(data, case.truth)
+    waves = [place * (MAX_L + 1) + l for place, l, _ in _spin_groups(data)]
     problem = LeastSquares(data).weighted([measurement.covariance for measurement in data.measurements])
     errors: dict[str, SupportsFloat] = {
-        "eps_sigma": (elastic + capture) / 2,
+        "eps_sigma": squared.mean(),
         "eps_sigma_best": np.mean((best - truth) ** 2),
-        "eps_sigma_elastic": elastic,
-        "eps_sigma_capture": capture,
-        "eps_sf": np.sum(np.bincount([l for l, _ in data.nuclide.spin_groups], error) ** 2),
+        **{f"eps_sigma_{name}": each for name, each in zip(scored_reactions(data), squared, strict=True)},
+        "eps_sf": np.sum(np.bincount(waves, error) ** 2),
         "eps_psf": np.sum(error**2),
         "chi2": sum(problem.chi2_by_measurement(estimate.ladder, problem.vector(estimate.nuisances))),
         **level_scores(data, case.truth, estimate),
@@ -91,18 +96,28 @@ def metric_grid(data: ResonanceData) -> Floats:
     return np.linspace(low, high, int(np.clip(round(POINTS_PER_EV * (high - low)), 100, MAX_GRID)))
 
 
-def reactions(data: ResonanceData, ladder: Ladder, grid: Floats) -> Floats:
-    """The elastic and the capture cross section (b), at the metric's temperature."""
-    sigma = cross_sections(data.nuclide, ladder, grid, TEMPERATURE)
-    return np.array([sigma.elastic, sigma.capture])
+def scored_reactions(data: ResonanceData) -> tuple[str, ...]:
+    """The fields of `CrossSections` that are scored."""
+    is_fissile = any(ReactionKind.FISSION in nuclide.reactions for nuclide in data.nuclides)
+    return ("elastic", "capture", "fission") if is_fissile else ("elastic", "capture")
+
+
+def reactions(
+    data: ResonanceData, ladder: Ladder, grid: Floats, nuisances: Mapping[str, float] | None = None
+) -> Floats:
+    """A row for each of those cross sections (b), at the metric's temperature."""
+    sigma = data.cross_sections(ladder, grid, TEMPERATURE, nuisances)
+    return np.array([getattr(sigma, name) for name in scored_reactions(data)])
 
 
 def mean_reactions(data: ResonanceData, estimate: ResonanceEstimate, grid: Floats) -> Floats:
     """What `eps_sigma` scores: the mean over the samples or, without any, the best ladder's."""
     if not estimate.samples:
-        return reactions(data, estimate.ladder, grid)
+        return reactions(data, estimate.ladder, grid, estimate.nuisances)
     pairs = zip(estimate.probabilities, estimate.samples, strict=True)
-    return sum((weight * reactions(data, ladder, grid) for weight, ladder in pairs), np.zeros(1))
+    return sum(
+        (weight * reactions(data, ladder, grid, estimate.nuisances) for weight, ladder in pairs), np.zeros(1)
+    )
 
 
 def band_scores(samples: Iterable[Floats], weights: Floats, truth: Floats) -> tuple[Floats, dict[str, float]]:
@@ -125,11 +140,16 @@ def band_scores(samples: Iterable[Floats], weights: Floats, truth: Floats) -> tu
 
 
 def partial_strengths(data: ResonanceData, ladder: Ladder) -> Floats:
-    """Eq. 5, Σ g γn² / ((2l + 1) ΔE) over the window, for each spin group of the nuclide."""
-    nuclide, inside = data.nuclide, ladder.within(data.window)
-    reduced = inside.neutron_width / (2 * nuclide.penetrability(inside.l, inside.energy))
-    terms = nuclide.spin_weight(inside.j) * reduced / ((2 * inside.l + 1) * np.ptp(data.window))
-    return (np.arange(len(nuclide.spin_groups))[:, None] == nuclide.group_index(inside.l, inside.j)) @ terms
+    """Eq. 5, Σ g γn² / ((2l + 1) ΔE) over the window, for each (l, J) of each nuclide."""
+    inside, groups = ladder.within(data.window), _spin_groups(data)
+    reduced = inside.neutron_width / (2 * data.penetrability(inside))
+    terms = data.spin_weight(inside) * reduced / ((2 * inside.l + 1) * np.ptp(data.window))
+    places = np.array([groups.index(label[:3]) for label in inside.labels()], int)
+    return np.asarray(np.bincount(places, terms, len(groups)), float)
+
+
+def _spin_groups(data: ResonanceData) -> list[tuple[int, int, float]]:
+    return [(place, l, j) for place, nuclide in enumerate(data.nuclides) for l, j in nuclide.spin_groups]
 
 
 def traits(case: Case[ResonanceData, Ladder]) -> dict[str, float]:

@@ -121,8 +121,8 @@ def _next_removal(problem: LeastSquares, current: LadderFit) -> Removal:
 
 def _rivals(data: ResonanceData, ladder: Ladder) -> dict[int, int]:
     """Under each strong level, the nearest weaker one of every other spin group, as {weak: strong}."""
-    strength = data.nuclide.spin_weight(ladder.j) * ladder.neutron_width
-    group = np.array(data.nuclide.group_index(ladder.l, ladder.j))
+    strength = data.abundance(ladder) * data.spin_weight(ladder) * ladder.neutron_width
+    group = np.unique(ladder.labels(), axis=0, return_inverse=True)[1]
     reach = np.hypot(OVERLAP * instrument_width(data, ladder.energy), ladder.neutron_width / 2)
     is_strong = ladder.neutron_width > STRONG * mean_neutron_widths(data, ladder)
     rivals: dict[int, int] = {}
@@ -137,7 +137,7 @@ def _rivals(data: ResonanceData, ladder: Ladder) -> dict[int, int]:
 
 def _merged(data: ResonanceData, ladder: Ladder, removed: int, heir: int) -> Ladder:
     """The ladder without a level, whose gΓn goes to its heir."""
-    pair, weight = [removed, heir], data.nuclide.spin_weight(ladder.j)
+    pair, weight = [removed, heir], data.abundance(ladder) * data.spin_weight(ladder)
     strength = (weight * ladder.neutron_width)[pair]
     energy, width = ladder.energy.copy(), ladder.neutron_width.copy()
     energy[heir], width[heir] = np.average(energy[pair], weights=strength), strength.sum() / weight[heir]

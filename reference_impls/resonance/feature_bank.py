@@ -57,6 +57,10 @@ def solve_bank(data: ResonanceData, n_ifb: int | None) -> tuple[LeastSquares, La
 
 def starting_bank(data: ResonanceData, n_ifb: int | None) -> Ladder:
     """Evenly spaced weak levels of every spin group."""
+    if any(group.further_widths for group in data.averages):
+        raise ValueError(
+            "ARIS and its feature bank fit one channel a spin group, and no fission: use ladder-bayes"
+        )
     (low, high), (lowest, highest) = data.window, data.level_range
     if n_ifb is None:
         sharpest = instrument_width(data, np.array([low]))[0]
@@ -76,8 +80,8 @@ def starting_bank(data: ResonanceData, n_ifb: int | None) -> Ladder:
     )
     ladders = []
     for group in data.averages:
-        width = START_WIDTH * group.neutron_width(data.nuclide, energy)
-        ladders.append(Ladder(*np.broadcast_arrays(energy, group.l, group.j, width, group.capture_width)))
+        width = START_WIDTH * group.neutron_width(data.nuclides[group.nuclide], energy)
+        ladders.append(group.levels(energy, width))
     return Ladder.joined(*ladders)
 
 

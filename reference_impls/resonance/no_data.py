@@ -11,5 +11,5 @@ from benchmark_suite.resonance import Ladder, LevelUncertainty, ResonanceData, R
 
 @declare(sources=[], libraries=["numpy", "scipy"])
 def fit(data: ResonanceData, rng: np.random.Generator, *, samples: int = 80) -> ResonanceEstimate:
-    ladders = tuple(draw_ladder(data.nuclide, data.averages, data.level_range, rng) for _ in range(samples))
+    ladders = tuple(draw_ladder(data.nuclides, data.averages, data.level_range, rng) for _ in range(samples))
     return ResonanceEstimate(Ladder.empty(), ladders, uncertainty=LevelUncertainty(*np.empty((5, 0))))

@@ -1,4 +1,5 @@
 """The paper's SFT101: least squares from the true ladder, with the true capture widths held fixed.
+Any fission widths are fitted too.
 
 It is told the levels and their spins, so it marks what the data allow, not what a fitter can find.
 """
@@ -14,5 +15,7 @@ SETTLED = 0.03  # the gain in χ² at which the fit ends: each parameter is then
 @declare(sources=[], libraries=["numpy", "scipy"], oracle=True)
 def fit(data: ResonanceData, rng: np.random.Generator, *, truth: Ladder) -> ResonanceEstimate:
     problem = LeastSquares(data).reweighted(truth)
-    result = fit_ladder(problem, truth, tolerance=SETTLED)
+    result = fit_ladder(
+        problem, truth, vary=("energy", "neutron_width", "further_amplitudes"), tolerance=SETTLED
+    )
     return ResonanceEstimate(result.ladder, nuisances=problem.named(result.nuisance))

@@ -12,10 +12,10 @@ from benchmark_suite.fusion import FusionData
 from benchmark_suite.fusion import files as fusion
 from benchmark_suite.fusion.files import description as fusion_description
 from benchmark_suite.fusion.files import exchange
-from benchmark_suite.resonance.files.description import read_description
 from benchmark_suite.resonance.files.evaluation import read_evaluation
 from benchmark_suite.resonance.files.ladders import read_estimate
 from benchmark_suite.resonance.files.points import read_points
+from benchmark_suite.resonance.files.toml.reader import read_description
 from benchmark_suite.store import scorefile
 
 FAULTS = Path(__file__).with_name("faults")

@@ -7,8 +7,8 @@ import pytest
 
 from benchmark_suite import InputError
 from benchmark_suite.fusion.files import Conventions, read
-from benchmark_suite.resonance.files.description import read_description
 from benchmark_suite.resonance.files.ladders import read_estimate
+from benchmark_suite.resonance.files.toml.reader import read_description
 
 FAULTS = Path(__file__).with_name("faults")
 READ = [

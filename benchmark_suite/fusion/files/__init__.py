@@ -16,7 +16,7 @@ def reads(path: Path) -> bool:
     """Tables come under every suffix, but SAMMY's three columns must not pass for an excitation function."""
     if is_description(path):
         return described_domain(path) == "fusion"
-    return path.suffix.lower() not in (".twenty", ".idc", ".par")
+    return path.suffix.lower() not in (".twenty", ".idc", ".par", ".inp")
 
 
 def read(path: Path, conventions: Conventions, subentry: str | None = None) -> Reading:

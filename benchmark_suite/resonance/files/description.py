@@ -1,125 +1,112 @@
-"""The TOML file that describes a nuclide and its measurements."""
+"""Measurements as a user's files describe them, and the parts of them that a fit or a check takes."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+import numpy as np
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.config import Strict, read_toml, validate
-from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
-from benchmark_suite.resonance.physics.nuclide import Nuclide, SpinGroup
-from benchmark_suite.resonance.physics.resolution import GaussianResolution, OrrResolution, Resolution
-from benchmark_suite.resonance.physics.setup import Setup
+from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.physics.ladder import Ladder, SpinGroup
+from benchmark_suite.resonance.physics.nuclide import Nuclide
 
-from .evaluation import read_evaluation
-from .parsing import naming
-from .points import Points, read_points
+from .evaluation import Evaluation
+from .levels import ParGroup
+from .par import numbered_groups
 
 MARGIN_SPACINGS = 1.5
 MIN_POINTS = 5  # of a measurement in a window, or it is left out
 
 
-class MeasurementTable(Strict):
-    name: str | None = None
-    kind: Literal["transmission", "capture"]
-    file: Path
-    covariance: Path | None = None
-    thickness: PositiveFloat
-    resolution: str
-    temperature: PositiveFloat = Setup.temperature
-    multiple_scattering: bool = True
-
-
-class Resolutions(Strict):
-    orr: dict[str, OrrResolution] = Field(default_factory=dict)
-    gaussian: dict[str, GaussianResolution] = Field(default_factory=dict)
-
-    def named(self, name: str) -> Resolution:
-        found = [table[name] for table in (self.orr, self.gaussian) if name in table]
-        if len(found) != 1:
-            raise InputError(f"expected one table [resolution.orr.{name}] or [resolution.gaussian.{name}]")
-        return found[0]
-
-
-class AllowancesTable(Strict):
-    """The fields of `Allowances`, with the defaults that real measurements need."""
-
-    margin: NonNegativeFloat | None = None
-    scattering: NonNegativeFloat = 0.5
-    normalisation: NonNegativeFloat = 0.04
-    background: NonNegativeFloat = 0.005
-    time_offset: NonNegativeFloat = 50.0
-    reweight: bool = True
-
-
-class WhatIf(Strict):
-    """Changes to the synthetic twin, by the name of a measurement. `beam_time` is a factor."""
-
-    beam_time: PositiveFloat | dict[str, PositiveFloat] = 1.0
-    thickness: dict[str, PositiveFloat] = Field(default_factory=dict)
-    temperature: dict[str, PositiveFloat] = Field(default_factory=dict)
-    without: tuple[str, ...] = ()
-
-
-class DescriptionFile(Strict):
-    domain: Literal["resonance"] = "resonance"
-    window: tuple[PositiveFloat, PositiveFloat] | None = None
-    evaluation: Path | None = None
-    nuclide: Nuclide | None = None
-    spin_group: tuple[SpinGroup, ...] = ()
-    resolution: Resolutions
-    measurement: tuple[MeasurementTable, ...] = Field(min_length=1)
-    allowances: AllowancesTable = AllowancesTable()
-    what_if: dict[str, WhatIf] = Field(default_factory=dict)
-
-
 @dataclass(frozen=True)
-class Description:
-    """A TOML file with its data files read. `data` holds every point, also those outside its window."""
+class Described:
+    """A TOML file, or a SAMMY case, with its data files read.
+
+    data: with every point, also those outside its window.
+    evaluations: those that the files give, by the place of their nuclide in `data.nuclides`.
+    notes: how each file was understood.
+    inputs: the files that were read.
+    numbering: what each spin-group number of a .par file stands for, if the files say.
+    """
 
     data: ResonanceData
-    what_ifs: dict[str, WhatIf]
-    notes: Sequence[str] = ()  # how each file's columns were understood
+    evaluations: Mapping[int, Evaluation] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    inputs: Sequence[Path] = ()
+    numbering: Sequence[ParGroup | None] = ()
+
+    @property
+    def par_groups(self) -> Sequence[ParGroup | None]:
+        return self.numbering or numbered_groups(self.data)
 
 
-def read_description(
-    path: Path, data_dir: Path | None = None, window: tuple[float, float] | None = None
-) -> Description:
-    """Files are found in `data_dir`, or else beside the description. `window` (eV) overrides the file's."""
-    file = validate(DescriptionFile, read_toml(path), path)
-    folder = data_dir or path.parent
-    nuclide, averages = _nuclide(file, path, folder)
-    if not (window := window or file.window):
-        raise InputError(f"{path}: no window: add `window = [LOW, HIGH]` in eV, or pass --window LOW HIGH")
-    tables = [(table, _points(table, window, path, folder)) for table in file.measurement]
-    notes = [f"{table.file.name}, {note}" for table, points in tables for note in points.notes]
-    with naming(path):
-        measurements = tuple(_measurement(table, points, file.resolution) for table, points in tables)
-        defaults = Allowances(margin=default_margin(averages))
-        allowances = replace(defaults, **file.allowances.model_dump(exclude_none=True))
-        data = ResonanceData(nuclide, window, measurements, averages, allowances)
-        restricted(data, data.window)
-    return Description(data, file.what_if, notes)
-
-
-def restricted(data: ResonanceData, window: tuple[float, float]) -> ResonanceData:
-    """The points in a window, of those measurements that reach it."""
+def restricted(data: ResonanceData, window: tuple[float, float], least: int = MIN_POINTS) -> ResonanceData:
+    """The points in a window, of those measurements that have at least `least` there."""
     low, high = window
     inside = [
         m.within(window)
         for m in data.measurements
-        if ((m.setup.energy >= low) & (m.setup.energy <= high)).sum() >= MIN_POINTS
+        if ((m.setup.energy >= low) & (m.setup.energy <= high)).sum() >= least
     ]
     if not inside:
         raise InputError(
-            f"the window {low:g}-{high:g} eV is empty: no measurement has {MIN_POINTS} points in it "
+            f"the window {low:g}-{high:g} eV is empty: no measurement has {least} points in it "
             "(the data span {:g}-{:g} eV)".format(*span(data))
         )
-    return ResonanceData(data.nuclide, window, tuple(inside), data.averages, data.allowances)
+    return replace(data, window=window, measurements=tuple(inside))
+
+
+def with_evaluations(data: ResonanceData, evaluations: Mapping[int, Evaluation]) -> ResonanceData:
+    """The data with each of these evaluations, whole, in place of a nuclide. All their levels are then known.
+
+    An evaluation's first range keeps the nuclide's place, and its others follow the last nuclide.
+    """
+    nuclides, owners, shares = (
+        list(data.nuclides),
+        list(range(len(data.nuclides))),
+        [1.0] * len(data.nuclides),
+    )
+    known = Ladder.empty() if data.known is None else data.known
+    ladders = [known[~np.isin(known.nuclide, list(evaluations))]]
+    for owner, evaluation in evaluations.items():
+        isotopes = evaluation.isotopes()
+        ranges = [(each, *part) for each in isotopes for part in each.parts()]
+        for number, (isotope, nuclide, levels) in enumerate(ranges):
+            place = len(nuclides) if number else owner
+            share = nuclide.abundance if len(isotopes) > 1 else 1.0
+            placed = replace(_opened(nuclide, isotope), abundance=share * data.nuclides[owner].abundance)
+            nuclides[place : place + 1], owners[place : place + 1], shares[place : place + 1] = (
+                [placed],
+                [owner],
+                [share],
+            )
+            ladders.append(levels.of_nuclide(place))
+    measurements = []
+    for measurement in data.measurements:
+        setup = measurement.setup
+        if setup.abundances:
+            setup = replace(setup, abundances=tuple(np.take(setup.abundances, owners) * shares))
+        measurements.append(replace(measurement, setup=setup))
+    return ResonanceData(
+        nuclides[0],
+        data.window,
+        tuple(measurements),
+        (),
+        data.allowances,
+        tuple(nuclides[1:]),
+        Ladder.joined(*ladders),
+    )
+
+
+def _opened(nuclide: Nuclide, isotope: Evaluation) -> Nuclide:
+    """A sample's cross section does not end where its evaluation does, and broadening reaches past the last point."""
+    if nuclide.limits is None or nuclide.limits == isotope.limits:
+        return replace(nuclide, limits=None)
+    (low, high), (bottom, top) = nuclide.limits, isotope.limits
+    return replace(nuclide, limits=(0.0 if low == bottom else low, 2 * high if high == top else high))
 
 
 def span(data: ResonanceData) -> tuple[float, float]:
@@ -128,50 +115,12 @@ def span(data: ResonanceData) -> tuple[float, float]:
     return min(grid[0] for grid in grids), max(grid[-1] for grid in grids)
 
 
-def mean_spacing(averages: tuple[SpinGroup, ...]) -> float:
+def mean_spacing(averages: Sequence[SpinGroup]) -> float:
     """Between levels of any spin group (eV)."""
+    if not averages:
+        raise InputError("no nuclide has levels to find: give one its spin groups, or an `evaluation`")
     return 1 / sum(1 / group.spacing for group in averages)
 
 
-def default_margin(averages: tuple[SpinGroup, ...]) -> float:
-    return MARGIN_SPACINGS * mean_spacing(averages)
-
-
-def _nuclide(file: DescriptionFile, path: Path, folder: Path) -> tuple[Nuclide, tuple[SpinGroup, ...]]:
-    """What the description leaves out comes from its evaluation."""
-    if file.nuclide and file.spin_group:
-        return file.nuclide, file.spin_group
-    if not file.evaluation:
-        raise InputError(
-            f"{path}: give [nuclide] and [[spin_group]] tables, or an ENDF-6 file as `evaluation`"
-        )
-    evaluation = read_evaluation(_existing(folder / file.evaluation, path))
-    nuclide = file.nuclide or evaluation.nuclide
-    with naming(folder / file.evaluation):
-        if not (averages := file.spin_group or evaluation.averages(nuclide)):
-            raise InputError(f"no levels that the nuclide of {path} can have")
-    return nuclide, averages
-
-
-def _points(table: MeasurementTable, window: tuple[float, float], path: Path, folder: Path) -> Points:
-    covariance = table.covariance and _existing(folder / table.covariance, path)
-    return read_points(_existing(folder / table.file, path), covariance, window, table.kind)
-
-
-def _measurement(table: MeasurementTable, points: Points, resolutions: Resolutions) -> Measurement:
-    setup = Setup(
-        name=table.name or table.file.stem,
-        kind=table.kind,
-        energy=points.energy,
-        thickness=table.thickness,
-        resolution=resolutions.named(table.resolution),
-        temperature=table.temperature,
-        multiple_scattering=table.multiple_scattering,
-    )
-    return Measurement(setup, points.value, points.covariance)
-
-
-def _existing(file: Path, path: Path) -> Path:
-    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises if the name is too long)
-        raise InputError(f"{path}: no such file: {file} (--data-dir names the folder that holds the data)")
-    return file
+def default_margin(averages: Sequence[SpinGroup]) -> float:
+    return MARGIN_SPACINGS * mean_spacing(averages) if averages else 0.0

@@ -1,179 +1,194 @@
-"""Resolved resonances of an ENDF-6 evaluation, and the average parameters that they imply."""
+"""An evaluation's resolved resonances: their cross sections, and what a fit can take from them."""
 
-import math
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from io import StringIO
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from endf.mf2 import MLBW, SLBW, ReichMoore
-from endf.records import get_cont_record, get_list_record
+from numpy.typing import ArrayLike
 
-from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
-from benchmark_suite.resonance.physics.nuclide import MAX_L, Ladder, Nuclide, SpinGroup
-
-from .parsing import naming
-
-MIN_LEVELS = 5  # of a spin group, for its averages
-MAX_OTHER_WIDTHS = 0.05  # fission and the like, as a fraction of all capture widths
-# Levels are taken to be seen for certain above this fraction of the mean reduced width.
-VISIBLE = 0.25
+from benchmark_suite.resonance.inference.averages import average_parameters
+from benchmark_suite.resonance.physics.channels import ReactionKind
+from benchmark_suite.resonance.physics.ladder import Ladder, SpinGroup
+from benchmark_suite.resonance.physics.nuclide import MAX_FISSION_CHANNELS, Formalism, GroupLabel, Nuclide
+from benchmark_suite.resonance.physics.theory.cross_sections import CrossSections, cross_sections
+from benchmark_suite.tables.cells import fortran_float
 
 _RESONANCE_SECTION = " 2151"  # MF and MT, in columns 71-75
-_NUMBERS = re.compile(r"[-+.0-9eEdD ]{66}")
-_CAPTURE, _ELASTIC = 102, 2  # MT
-_RESOLVED = 1  # LRU
-_BY_WAVE, _R_MATRIX = {1: SLBW, 2: MLBW, 3: ReichMoore}, 7  # LRF
+# A fit leaves out channels that hold less than this share of the capture widths, as U-238's fission does.
+MINOR_CHANNELS = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`top` (eV) is where the resolved range ends."""
+    """Resolved resonances, as `read_evaluation` returns them.
 
-    nuclide: Nuclide
-    ladder: Ladder
-    top: float
+    Args:
+        ranges: a nuclide for each energy range of each isotope, with its formalism, channels and `limits`.
+        parameters: the levels of them all. A level near the end of a range is often listed in the next one too.
+        awr: the mass that heads the file, which `target` takes. A range may round its own differently.
+
+    >>> nuclide = Nuclide(179.3936, 3.5, 8.127, limits=(1e-5, 300))
+    >>> evaluation = Evaluation((nuclide,), Ladder([215.1], 0, 3, 0.048, 0.064))
+    >>> evaluation.cross_sections([215.1, 400], temperature=0).capture.round().tolist()
+    [1312.0, 0.0]
+    """
+
+    ranges: tuple[Nuclide, ...]
+    parameters: Ladder
+    awr: float | None = None
+
+    @classmethod
+    def of(cls, parts: Sequence[tuple[Nuclide, Ladder]], awr: float | None = None) -> Evaluation:
+        """From each range with its own levels."""
+        ladders = (ladder.of_nuclide(place) for place, (_, ladder) in enumerate(parts))
+        return cls(tuple(nuclide for nuclide, _ in parts), Ladder.joined(*ladders), awr)
+
+    def cross_sections(
+        self, energy: ArrayLike, temperature: float = 293.6, tolerance: float = 1e-6
+    ) -> CrossSections:
+        """Those of the resolved resonances alone, which are zero outside their ranges before broadening.
+
+        Args:
+            energy: in eV, in any order.
+            temperature: in K.
+            tolerance: the relative error of broadening.
+        """
+        return cross_sections(self.ranges, self.parameters, energy, temperature, tolerance)
+
+    def parts(self) -> list[tuple[Nuclide, Ladder]]:
+        """Each range with its own levels."""
+        levels = self.parameters
+        return [
+            (each, levels[levels.nuclide == place].of_nuclide(0)) for place, each in enumerate(self.ranges)
+        ]
+
+    def isotopes(self) -> list[Evaluation]:
+        """One for each isotope, in the file's order."""
+        names = dict.fromkeys(nuclide.name for nuclide in self.ranges)
+        if len(names) == 1:
+            return [self]
+        parts = self.parts()
+        return [Evaluation.of([part for part in parts if part[0].name == name]) for name in names]
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Where the resolved ranges start and end (eV). Without limits, they end at the last level."""
+        last = max(self.parameters.energy.max(initial=0), np.finfo(float).tiny)
+        lows, highs = zip(*(nuclide.limits or (0.0, last) for nuclide in self.ranges), strict=True)
+        return min(lows), max(highs)
+
+    @cached_property
+    def ladder(self) -> Ladder:
+        """Each level once, ascending, and numbered by isotope. A range speaks for the levels between its limits."""
+        ladders = []
+        for place, isotope in enumerate(self.isotopes()):
+            bottom, top = isotope.limits
+            for nuclide, levels in isotope.parts():
+                low, high = nuclide.limits or (bottom, top)
+                own = ((levels.energy >= low) | (low == bottom)) & ((levels.energy < high) | (high == top))
+                ladders.append(levels[own].of_nuclide(place))
+        return Ladder.joined(*ladders).sorted()
+
+    @property
+    def nuclide(self) -> Nuclide:
+        """The first range's `target`."""
+        return self.target(0.0)
+
+    def target(self, energy: float, with_fission: bool = False, exact: bool = False) -> Nuclide:
+        """The nuclide for a Reich-Moore fit near this energy (eV): as plain as the radii and the channels allow.
+
+        With `exact` it is that range's own, for levels that are not fitted.
+        """
+        if len(self.isotopes()) > 1:
+            raise InputError("it holds several isotopes, where one is needed")
+        source = next(
+            (each for each in self.ranges if not each.limits or energy < each.limits[1]), self.ranges[-1]
+        )
+        if exact:
+            return replace(source, abundance=1.0, limits=None)
+        groups = tuple(group for group in source.channel_groups.values() if group.scatters)
+        listed = replace(
+            source,
+            awr=self.awr or source.awr,
+            fission_channels=0,
+            abundance=1.0,
+            formalism=Formalism.REICH_MOORE,
+            groups=groups,
+            limits=None,
+        )
+        levels, channels = self.ladder, [channel for group in groups for channel in group.channels]
+        elastic = [channel for channel in channels if channel.reaction is ReactionKind.ELASTIC]
+        radii = {channel.scattering_radius_fm or channel.radius_fm for channel in elastic}
+        special = any(channel.external or channel.boundary is not None for channel in channels)
+        if radii != {source.radius_fm} or special or levels.sequence.any():
+            return listed
+        plain = replace(listed, groups=(), l_max=int(levels.l.max(initial=0)))
+        minor = np.abs(levels.further_widths).sum() <= MINOR_CHANNELS * levels.capture_width.sum()
+        if minor and not with_fission:
+            return plain
+        most = max(len(group.channels) for group in groups) - 1
+        if (
+            len(elastic) == len(groups)
+            and ReactionKind.OTHER not in listed.reactions
+            and most <= MAX_FISSION_CHANNELS
+        ):
+            return replace(plain, fission_channels=most)
+        return listed
+
+    def levels_of(self, nuclide: Nuclide) -> Ladder:
+        """Those of `ladder` that a nuclide has spin groups for, with the widths that it has channels for."""
+        further = {label: len(group.channels) - 1 for label, group in nuclide.channel_groups.items()}
+        counts = np.array([further.get(GroupLabel(*label[1:]), -1) for label in self.ladder.labels()], int)
+        levels, counts = self.ladder[counts >= 0], counts[counts >= 0]
+        most = max(further.values())
+        return replace(levels, further_widths=levels.widths_in(most) * (np.arange(most) < counts[:, None]))
 
     def averages(self, nuclide: Nuclide) -> tuple[SpinGroup, ...]:
         """For each spin group of `nuclide` with levels here, allowing for the weak ones that were missed."""
-        resolved, groups = self.ladder.within((0, self.top)), []
-        for l, j in nuclide.spin_groups:
-            levels = resolved[(resolved.l == l) & (resolved.j == j) & (resolved.neutron_width > 0)]
-            if not len(levels):
-                continue
-            if len(levels) < MIN_LEVELS:
-                raise InputError(
-                    f"(l, J) = ({l}, {j:g}) has {len(levels)} levels, too few for averages; "
-                    "give [[spin_group]] tables, or lower l_max"
-                )
-            reduced = levels.neutron_width / (2 * nuclide.penetrability(l, levels.energy))
-            count = _true_count(reduced)
-            spacing = np.ptp(levels.energy) / (count - 1)
-            groups.append(
-                SpinGroup(l, j, spacing, reduced.sum() / count, float(np.median(levels.capture_width)))
-            )
-        return tuple(groups)
+        return average_parameters(nuclide, self.ladder, (0, self.limits[1]))
 
 
 def is_evaluation(path: Path) -> bool:
+    """Whether a file holds resonance parameters in the ENDF-6 format."""
     return bool(_resonance_section(path))
 
 
-def read_evaluation(path: Path) -> Evaluation:
-    """Breit-Wigner, Reich-Moore and R-matrix limited formats, for one isotope without fission."""
+def read_evaluation(path: str | PathLike[str]) -> Evaluation:
+    """The resolved resonances (MF 2, MT 151) of an ENDF-6 file of one material.
+
+    It reads the Breit-Wigner, Reich-Moore and R-matrix limited formats (LRF 1, 2, 3 and 7), with any number of
+    isotopes and ranges. What it cannot compute exactly, it refuses by name with an `InputError`.
+
+    >>> import tempfile
+    >>> records = [(26056, 55.45, 0, 0, 1, 0), (26056, 1, 0, 0, 1, 0), (1e-5, 5e4, 1, 3, 0, 1),
+    ...            (0, 0.54, 0, 0, 1, 0), (55.45, 0, 0, 0, 6, 1), (27790, 0.5, 1409, 1, 0, 0)]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "Fe56.endf")
+    ...     _ = path.write_text("".join(("{:11}" * 6).format(*record) + "2631 2151\\n" for record in records))
+    ...     iron = read_evaluation(path)
+    >>> iron.nuclide.name, iron.cross_sections([27790.0], temperature=293.6).total.round().tolist()
+    ('Fe-56', [93.0])
+    """
+    from .endf import read_ranges  # whose libraries take longer to load than a fit's whole process
+
+    path = Path(path)
     # endf.Material would parse every other section too, and never returns from a truncated one.
-    lines = _resonance_section(path)
-    if not lines:
+    section = _resonance_section(path)
+    if not section:
         raise InputError(f"{path}: no resonance parameters (MF 2, MT 151); is it an ENDF-6 file?")
-    if len({text[66:70] for text in lines.values()}) > 1:
-        raise InputError(f"{path}: several materials; keep one")
-    for n, text in lines.items():
-        if not _NUMBERS.match(text):
-            raise InputError(f"{path}, line {n}: columns 1-66 must hold numbers")
-    with naming(path):
-        try:
-            return _evaluation(_Records("\n".join(lines.values())))
-        except InputError:
-            raise
-        except (ValueError, LookupError, MemoryError) as error:
-            raise InputError(f"malformed resonance parameters ({error})") from None
-
-
-class _Records(StringIO):
-    """Lines that end in an error, where the library would read zeros."""
-
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        if line := super().readline(size):
-            return line
-        raise InputError("the resonance parameters are cut short")
-
-
-@dataclass(frozen=True)
-class _Range:
-    """Each block holds energy, l, J, and the neutron, capture and other widths. The radius is in 10 fm."""
-
-    spin: float
-    radius: float
-    blocks: list[tuple[Any, ...]]
+    parts = list(read_ranges(path, section))
+    if not parts:
+        raise InputError(f"{path}: no resolved resonances")
+    return Evaluation.of(parts, fortran_float(section[min(section)][11:22]))
 
 
 def _resonance_section(path: Path) -> dict[int, str]:
     lines = enumerate(read_text(path).split("\n"), 1)
     return {n: text for n, text in lines if text[70:75] == _RESONANCE_SECTION}
-
-
-def _evaluation(records: _Records) -> Evaluation:
-    _, awr, _, _, isotopes, _ = get_cont_record(records)
-    if isotopes != 1:
-        raise InputError(f"{isotopes} isotopes, where only one can be modelled")
-    ranges, top = [], 0.0
-    for _ in range(get_cont_record(records)[4]):
-        _, high, kind, formalism, varying_radius, _ = get_cont_record(records)
-        if kind != _RESOLVED:
-            break
-        if formalism == _R_MATRIX:
-            ranges.append(_r_matrix(records))
-        elif formalism in _BY_WAVE:
-            ranges.append(_by_wave(_BY_WAVE[formalism].dict_from_endf(records, varying_radius)))
-        else:
-            raise InputError(f"the resonance format LRF = {formalism} is not read")
-        top = high
-    if not (blocks := [block for resolved in ranges for block in resolved.blocks]):
-        raise InputError("no resolved resonances")
-    *columns, other = np.hstack([np.broadcast_arrays(*block) for block in blocks])
-    ladder = Ladder(*columns)
-    if other.sum() > MAX_OTHER_WIDTHS * ladder.capture_width.sum():
-        raise InputError("the levels have fission or other reaction widths, which are not modelled")
-    ladder = ladder[ladder.l <= MAX_L].sorted()
-    return Evaluation(
-        Nuclide(awr, ranges[0].spin, 10 * ranges[0].radius, ladder.l.max(initial=0)), ladder, top
-    )
-
-
-def _by_wave(resolved: Mapping[str, Any]) -> _Range:
-    """Signs only mark channel spins and amplitudes."""
-    waves, blocks = resolved["sections"], []
-    for wave in waves:
-        fission = sum(abs(wave[key]) for key in ("GF", "GFA", "GFB") if key in wave)
-        blocks.append((wave["ER"], wave["L"], abs(wave["AJ"]), abs(wave["GN"]), abs(wave["GG"]), fission))
-    return _Range(resolved["SPI"], waves[0].get("APL") or resolved["AP"], blocks)
-
-
-def _r_matrix(records: _Records) -> _Range:
-    """A group's neutron channels are summed into that of the lowest l.
-
-    The library's own reader of this format overlooks that each level is padded to whole lines.
-    """
-    _, _, amplitudes, approximation, groups, _ = get_cont_record(records)
-    if amplitudes or approximation != 3:
-        raise InputError("of the R-matrix limited format, only Reich-Moore widths (KRM 3, IFG 0) are read")
-    spins, reactions = get_list_record(records)[1].reshape(-1, 12)[:, [5, 9]].T
-    radii, blocks = [], []
-    for _ in range(groups):
-        (j, _, background, phases, _, _), channels = get_list_record(records)
-        if background or phases:
-            raise InputError("background R-matrices and tabulated phase shifts are not read")
-        pair, l, _, _, radius, _ = channels.reshape(-1, 6).T
-        neutron, capture = (reactions[pair.astype(int) - 1] == mt for mt in (_ELASTIC, _CAPTURE))
-        (*_, count, _, _), values = get_list_record(records)
-        if count and neutron.any():
-            levels = values.reshape(count, -1).T
-            widths = abs(levels[1 : len(pair) + 1])
-            sums = (widths[kind].sum(axis=0) for kind in (neutron, capture, ~(neutron | capture)))
-            blocks.append((levels[0], l[neutron].min(), abs(j), *sums))
-        radii.extend(radius[neutron])
-    return _Range(abs(spins[reactions == _ELASTIC][0]), radii[0], blocks)
-
-
-def _true_count(reduced: Floats) -> float:
-    """How many levels there are, if those above VISIBLE are as common as Porter and Thomas predict."""
-    share = math.erfc(math.sqrt(VISIBLE / 2))
-    count = float(len(reduced))
-    for _ in range(20):
-        count = max(len(reduced), np.count_nonzero(reduced > VISIBLE * reduced.sum() / count) / share)
-    return count

@@ -1,80 +1,115 @@
-"""SAMMY's resonance parameter files (.par). Spin groups are numbered from 1, in the order given."""
+"""Ladders as SAMMY's parameter files (.par), whose spin groups are numbered from 1 in the order given."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.physics.nuclide import Ladder
-from benchmark_suite.tables.remarks import reports_failure
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.nuclide import Nuclide
 
-from .parsing import fortran_number, naming
+from .levels import ParGroup
+from .parsing import naming
+from .sammy.par import FIELD, FIELDS, MEV, ListedLevel, ParFile, read_par_file
 
-FIELD = 11  # columns of each of the five numbers
-GROUP = slice(65, 67)
-MEV = 1e-3
-
-_GROUP_NUMBER = re.compile(r" ?-?[0-9]+ ?")
-# The list's title, or the fudge factor that follows it.
-_WITHOUT_LEVELS = re.compile(
-    r"|resonances?( parameters)?( are listed next| follow)?|[0-9]*\.?[0-9]*", re.IGNORECASE
-)
-
-Groups = Sequence[tuple[int, float]]  # (l, J)
+MAX_GROUP = 99  # that two columns can hold
+Groups = Sequence[ParGroup | tuple[int, float] | None]  # None stands for a number that means nothing
 
 
-def numbered_groups(data: ResonanceData) -> Groups:
-    """The spin groups with average parameters, in their order, then the nuclide's others."""
-    return list(dict.fromkeys([*((group.l, group.j) for group in data.averages), *data.nuclide.spin_groups]))
+def numbered_groups(data: ResonanceData) -> Sequence[ParGroup]:
+    """The spin groups with average parameters, in their order, then each nuclide's others."""
+    groups = {group.label: group for group in groups_of(data.nuclides)}
+    return [groups[label] for label in dict.fromkeys([*(each.label for each in data.averages), *groups])]
+
+
+def groups_of(nuclides: Sequence[Nuclide]) -> list[ParGroup]:
+    """Each nuclide's spin groups by l and J. Second ones of an l and J come last."""
+    return [
+        ParGroup(label.l, label.j, place, label.sequence, len(nuclide.channel_groups[label].channels) - 1)
+        for place, nuclide in enumerate(nuclides)
+        for label in sorted(nuclide.channel_groups, key=lambda label: (label.sequence, label))
+    ]
 
 
 def read_par(path: Path, groups: Groups) -> Ladder:
-    """The levels above the first blank line. Those of a negative group are left out, as SAMMY does."""
-    lines = list(enumerate(read_text(path).split("\n"), 1))
-    if lines == [(1, "")]:
-        raise InputError(f"{path}: the file is empty; a ladder without levels is one blank line")
-    title = lines.pop(0) if lines[0][1].lower().startswith("reson") else (0, "")
-    end = next((i for i, (_, text) in enumerate(lines) if not text.strip()), len(lines))
-    n, following = next(((n, text) for n, text in lines[end:] if text.strip()), (0, ""))
-    if _GROUP_NUMBER.fullmatch(following[GROUP]):
-        raise InputError(f"{path}, line {n}: a level follows the blank line that ends the list")
-    for n, text in (title, *lines[end:]):
-        # SAMMY's further cards may follow levels, but no text may stand in their place.
-        if reports_failure(text) or not (end or _WITHOUT_LEVELS.fullmatch(text.strip())):
-            raise InputError(f"{path}, line {n}: expected levels, but found {text.strip()[:70]!r}")
-    levels = [level for n, text in lines[:end] if (level := _level(text, groups, path, n))]
+    """The levels above the first blank line. A file that lists its own spin groups numbers those."""
+    return par_levels(path, read_par_file(path), groups)
+
+
+def par_levels(path: Path, file: ParFile, groups: Groups) -> Ladder:
+    """The same, of a file that has been read."""
+    known = [ParGroup(*each) if each else None for each in groups]
+    if file.groups:
+        known = _own_groups(file, known)
+    rows = [_row(level, known) for level in file.levels]
+    channels = max((len(widths) for _, widths in rows), default=1)
+    widths = np.reshape([[*own, *[0] * channels][:channels] for _, own in rows], (-1, channels))
+    widths = (
+        np.where(widths[:, :1] < 0, -widths, widths) + 0.0
+    )  # only the relative signs of amplitudes matter
+    l, j, nuclide, sequence, _ = np.reshape([group for group, _ in rows], (-1, len(ParGroup._fields))).T
+    energy, capture = (
+        [level.energy for level in file.levels],
+        [abs(level.capture_width) for level in file.levels],
+    )
     with naming(path):
-        return Ladder(*np.reshape(levels, (-1, 5)).T)
+        return Ladder(energy, l, j, widths[:, 0], capture, widths[:, 1:], nuclide, sequence)
 
 
 def write_par(ladder: Ladder, groups: Groups, path: Path) -> None:
     """Energies and widths are flagged as varied, ready for SAMMY to refine."""
+    known = {
+        group.label: (number, group)
+        for number, group in enumerate((ParGroup(*each) if each else None for each in groups), 1)
+        if group
+    }
     lines = []
-    for energy, l, j, neutron_width, capture_width in ladder.table().T:
-        numbers = "".join(map(_field, (energy, capture_width / MEV, neutron_width / MEV)))
-        lines.append(f"{numbers:{5 * FIELD}} 1 1 1 0 0{groups.index((l, j)) + 1:2}\n")
+    for level, label in enumerate(ladder.labels()):
+        number, group = known[label]
+        if number > MAX_GROUP:
+            raise InputError(
+                f"{path.name} can number {MAX_GROUP} spin groups, and this sample has {len(groups)}"
+            )
+        widths = [
+            ladder.capture_width[level],
+            ladder.neutron_width[level],
+            *ladder.widths_in(group.further)[level],
+        ]
+        numbers = [ladder.energy[level], *(width / MEV for width in widths)]
+        for start in range(0, len(numbers), FIELDS):
+            own = numbers[start : start + FIELDS]
+            flags = " 1" * len(own) + " 0" * (FIELDS - len(own))
+            goes_on = " -1.0" if start + FIELDS < len(numbers) else ""
+            lines.append(f"{''.join(map(_field, own)):{FIELDS * FIELD}}{flags}{number:2}{goes_on}\n")
     path.write_text("".join(lines) + "\n")
 
 
-def _level(text: str, groups: Groups, path: Path, n: int) -> tuple[float, ...] | None:
-    where = f"{path}, line {n}"
-    if not _GROUP_NUMBER.fullmatch(text[GROUP]):
-        raise InputError(f"{where}: expected a spin-group number in columns 66-67")
-    group = int(text[GROUP])
-    if group < 0:
-        return None
-    if not 1 <= group <= len(groups):
-        raise InputError(f"{where}: spin group {group} is not among the {len(groups)} that are described")
-    fields = (text[start : start + FIELD].strip() or "0" for start in range(0, 5 * FIELD, FIELD))
-    energy, capture_width, neutron_width, *others = (fortran_number(field, path, n) for field in fields)
-    if any(others):
-        raise InputError(f"{where}: a second channel has a width, but only one neutron channel is modelled")
-    # With one channel, the sign of an amplitude has no effect.
-    return energy, *groups[group - 1], abs(neutron_width) * MEV, abs(capture_width) * MEV
+def _own_groups(file: ParFile, described: Sequence[ParGroup | None]) -> list[ParGroup | None]:
+    """Each of the file's groups is the next of the described ones with its l and J."""
+    unused, found = [each for each in described if each], list[ParGroup | None]()
+    if len({each.nuclide for each in unused}) > 1:
+        raise file.groups[0].card.error("its own spin groups cannot be matched with those of a mixture")
+    for group in file.groups:
+        label = group.channels[0].l, group.j
+        match = next((each for each in unused if each[:2] == label), None)
+        found.append(match or ParGroup(*label, further=len(group.channels) - 1))
+        if match:
+            unused.remove(match)
+    return found
+
+
+def _row(level: ListedLevel, groups: Sequence[ParGroup | None]) -> tuple[ParGroup, Sequence[float]]:
+    group = groups[level.group - 1] if 1 <= level.group <= len(groups) else None
+    if group is None:
+        raise level.card.error(f"spin group {level.group} is not among the {len(groups)} that are described")
+    if any(level.widths[1 + group.further :]):
+        which = "second" if not group.further else "further"
+        raise level.card.error(
+            f"a {which} channel has a width, but spin group {level.group} has no such channel"
+        )
+    return group, level.widths[: 1 + group.further]
 
 
 def _field(value: float) -> str:

@@ -1,7 +1,7 @@
-"""Measured points: SAMMY's "twenty" files, plain tables, and implicit data covariances (.idc)."""
+"""Measured points: SAMMY's data files, plain tables and EXFOR entries, and implicit data covariances (.idc)."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -15,8 +15,12 @@ from benchmark_suite.resonance.data import Measurement
 from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.setup import MAX_POINTS
 from benchmark_suite.tables import Presence, Quantity, Table, read_table, read_table_text
+from benchmark_suite.tables.exfor import is_exfor
+from benchmark_suite.tables.lines import fault
 
+from .exfor import read_exfor_points
 from .parsing import ENERGY_UNITS, fortran_number, naming
+from .sammy.data import as_table
 
 MAX_REDUCTION_PARAMETERS = 200
 ENERGY_TOLERANCE = 1e-6  # relative, between a data file and its covariance
@@ -41,12 +45,16 @@ def _observable(name: str, own: str, unlike: str) -> Quantity:
 OBSERVABLES = {
     "transmission": _observable("transmission", r"trans\w*|t|tr|texp", unlike="yields?"),
     "capture": _observable("capture yield", r"yields?|yld|y|yexp|capture", unlike=r"transmissions?"),
+    "fission": _observable("fission yield", r"yields?|yld|y|yexp|fission", unlike=r"transmissions?"),
 }
-
-# A line of three fields of 20 columns, of which one fills its field.
-_TWENTY = re.compile(
-    r"^(?=.{20}\S|.{40}\S)([-+.\deE ]{20})([-+.\deE ]{20})([-+.\deE ]{19}[.\d]) *$", re.MULTILINE
+CROSS_SECTION = Quantity(
+    "cross section",
+    (r"cross sections?|xs|sig|sigma|σ", _ANY_VALUE),
+    {"b": 1.0, "mb": 1e-3},
+    unlike=r"transmissions?|yields?",
+    errors=Presence.REQUIRED,
 )
+
 _IDC_BLOCKS = ("numbe", "free-", "uncer", "corre")
 
 Row = tuple[int, list[float]]  # a line's number, and the numbers on it
@@ -54,12 +62,18 @@ Row = tuple[int, list[float]]  # a line's number, and the numbers on it
 
 @dataclass(frozen=True)
 class Points:
-    """Values at ascending energies (eV), and `notes` on how the file was understood."""
+    """Values at ascending energies (eV), and `notes` on how the file was understood.
+
+    An EXFOR entry also has a name for them, and may state the thickness (atoms/b) and the temperature (K).
+    """
 
     energy: Floats
     value: Floats
     covariance: Covariance
     notes: Sequence[str] = ()
+    name: str = ""
+    thickness: float | None = None
+    temperature: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,36 +92,69 @@ def read_points(
     covariance: Path | None = None,
     window: tuple[float, float] = (-np.inf, np.inf),
     kind: str = "transmission",
+    subentry: str | None = None,
 ) -> Points:
-    """Energy, value and 1σ from a twenty file or a table, with the covariance of an .idc file.
+    """Energy, value and 1σ from a SAMMY data file, a table or an EXFOR entry, with the covariance of an .idc file.
 
     Masked channels, which lack a value or a positive error, are left out if they lie outside `window` (eV).
+    An EXFOR entry, which its user cannot mend, loses them wherever they lie.
     """
-    observable = OBSERVABLES[kind]
-    text = _untouched(read_table_text(path, MAX_POINTS))
+    text = read_table_text(path, MAX_POINTS)
+    if is_exfor(text):
+        points = _from_entry(path, text, kind, subentry)
+    elif subentry is not None:
+        raise InputError(f"{path}: it is no EXFOR entry, so it has no subentry {subentry}")
+    else:
+        points = _from_table(path, text, window, OBSERVABLES.get(kind, CROSS_SECTION))
+    return points if covariance is None else _with_covariance(points, path, covariance)
+
+
+def _from_table(path: Path, text: str, window: tuple[float, float], observable: Quantity) -> Points:
+    text, notes = as_table(path, text)
     table = read_table(path, (ENERGY, observable), MAX_POINTS, text=text, keep_masked=True)
     energy, value, sigma = table[ENERGY].values, table[observable].values, table[observable].errors
     inside = ~((energy < min(window)) | (energy > max(window)))
-    masked = _masked(table, energy, sigma)
+    masked = _masked(energy, sigma) | dict(table.masked)
     for row in (row for row in sorted(masked) if inside[row]):
         raise table.error(row, masked[row])
-    rows = np.delete(np.arange(len(energy)), list(masked))
-    if not rows.size:
-        raise InputError(f"{path}: no rows of numbers with a value and a positive error")
-    rows = rows[np.argsort(energy[rows], kind="stable")]
+    rows = _ascending(path, table.lines, energy, masked)
     _refuse_second_measurement(table, energy, rows)
-    if inside.any() and np.median(sigma[inside]) > 1:
+    if observable is not CROSS_SECTION and inside.any() and np.median(sigma[inside]) > 1:
         cause = (
             f"most errors exceed 1, which no {observable.name} does; if they are percent, say so in a header"
         )
         raise table.error(int(inside.argmax()), cause)
-    notes = list(table.notes)
+    notes = notes or list(table.notes)
     if masked:
         notes.append(
             f"{len(masked)} masked rows outside the window left out, from line {table.lines[min(masked)]}"
         )
-    points = Points(energy[rows], value[rows], Covariance(sigma[rows]), notes)
-    return points if covariance is None else _with_covariance(points, path, covariance)
+    return Points(energy[rows], value[rows], Covariance(sigma[rows]), notes)
+
+
+def _from_entry(path: Path, text: str, kind: str, subentry: str | None) -> Points:
+    found = read_exfor_points(path, text, kind, subentry)
+    blank = ~np.isfinite([found.energy, found.value, found.statistical]).all(axis=0)
+    masked = _masked(found.energy, found.statistical) | dict.fromkeys(np.flatnonzero(blank).tolist(), "blank")
+    rows, notes = _ascending(path, found.lines, found.energy, masked, repeats=True), list(found.notes)
+    if len(rows) > MAX_POINTS:
+        raise InputError(
+            f"{path}: subentry {found.name} has {len(rows):,} points; the limit is {MAX_POINTS:,}"
+        )
+    if masked:
+        notes.append(
+            f"{len(masked)} rows without a value or an error left out, from line {found.lines[min(masked)]}"
+        )
+    covariance = Covariance(found.statistical[rows], found.systematic[rows])
+    return Points(
+        found.energy[rows],
+        found.value[rows],
+        covariance,
+        notes,
+        found.name,
+        found.thickness,
+        found.temperature,
+    )
 
 
 def write_twenty(measurement: Measurement, path: Path) -> None:
@@ -133,29 +180,32 @@ def _block(title: str, rows: Iterable[Floats]) -> str:
     return title + "\n" + "".join(" ".join(map("{:.12e}".format, row)) + "\n" for row in rows)
 
 
-def _untouched(text: str) -> str:
-    """With spaces between the fields of twenty files, which may touch."""
-
-    def spaced(line: re.Match[str]) -> str:
-        text = " ".join(line.groups())
-        return text if [len(field.split()) for field in line.groups()] == [1, 1, 1] else line[0]
-
-    return _TWENTY.sub(spaced, text, MAX_POINTS + 1)
-
-
-def _masked(table: Table, energy: Floats, sigma: Floats) -> dict[int, str]:
+def _masked(energy: Floats, sigma: Floats) -> dict[int, str]:
     """The rows that cannot be used, and why."""
     masked = {}
     for name, column in ("uncertainty", sigma), ("energy", energy):
         for row in np.flatnonzero(column <= 0):
             masked[int(row)] = f"the {name} must be positive, not {column[row]:g}"
-    return masked | dict(table.masked)
+    return masked
+
+
+def _ascending(
+    path: Path, lines: Sequence[int], energy: Floats, masked: Mapping[int, str], repeats: bool = False
+) -> np.ndarray:
+    """The rows that are not masked, by energy. A published table, being rounded, may have `repeats`."""
+    rows = np.delete(np.arange(len(energy)), list(masked))
+    if not rows.size:
+        raise InputError(f"{path}: no rows of numbers with a value and a positive error")
+    rows = rows[np.argsort(energy[rows], kind="stable")]
+    gaps = np.flatnonzero(np.diff(energy[rows]) == 0)
+    if gaps.size and not repeats:
+        first, second = rows[gaps[0] : gaps[0] + 2]
+        raise fault(path, lines[second], f"the energy {energy[first]:g} eV is also on line {lines[first]}")
+    return rows
 
 
 def _refuse_second_measurement(table: Table, energy: Floats, rows: np.ndarray) -> None:
-    """It shows as a repeated energy, or as blocks whose energies overlap. `rows` ascend in energy."""
-    for first, second in (rows[gap : gap + 2] for gap in np.flatnonzero(np.diff(energy[rows]) == 0)):
-        raise table.error(second, f"the energy {energy[first]:g} eV is also on line {table.lines[first]}")
+    """It shows as blocks whose energies overlap. `rows` ascend in energy."""
     usable = np.isin(np.arange(len(energy)), rows)
     runs = [run for block in table.blocks if len(run := block[usable[block]]) >= MIN_BLOCK]
     runs = [run for run in runs if abs(np.sign(np.diff(energy[run])).sum()) == len(run) - 1]

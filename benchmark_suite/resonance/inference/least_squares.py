@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.layout import Nuisance, NuisanceKind, Parameter, ParameterLayout
 from benchmark_suite.resonance.physics.model import ForwardModel
-from benchmark_suite.resonance.physics.nuclide import Ladder
 
 from .covariance import Covariance
 from .optimiser import levenberg_marquardt
@@ -25,11 +26,11 @@ MAX_WIDTH = 50.0  # the bound on a neutron width, in mean widths: Porter-Thomas 
 _CAPTURE_RANGE = 10.0  # the factor by which a capture width may grow or shrink
 _BOUND_APPROACH = 100.0  # a bound level may come this many times closer to zero, and so stays bound
 _CAPTURE_STEPS = 5.0  # a step changes Γγ by at most the total width over this, so the shape stays near linear
+_AMPLITUDE_STEP, _MAX_AMPLITUDE = 0.3, 10.0  # of a further amplitude, in square roots of the total width
 _LEAST_STEP = 1e-9  # eV, for a level with no width at all
 
 _SHARED = NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT
 _OWN = NuisanceKind.TIME_OFFSET, NuisanceKind.NORMALISATION, NuisanceKind.BACKGROUND
-_layout = lru_cache(maxsize=256)(ParameterLayout)
 
 
 class LeastSquares:
@@ -57,7 +58,7 @@ class LeastSquares:
     def __init__(self, data: ResonanceData, tolerance: float = 1e-3) -> None:
         self.data, allowances = data, data.allowances
         setups = [measurement.setup for measurement in data.measurements]
-        self.model = ForwardModel(data.nuclide, setups, tolerance, MAX_PULL * allowances.time_offset)
+        self.model = ForwardModel(data.nuclides, setups, tolerance, MAX_PULL * allowances.time_offset)
         self.covariances = [
             covariance_at(m, neighbours_mean(m.value)) if allowances.reweight else m.covariance
             for m in data.measurements
@@ -69,7 +70,7 @@ class LeastSquares:
 
     def layout(self, ladder: Ladder, vary: Sequence[Parameter]) -> ParameterLayout:
         """The columns of the Jacobian that `linearise` gives for these arguments."""
-        return _layout(len(ladder), tuple(vary), tuple(self.priors))
+        return ParameterLayout.of(ladder, vary, tuple(self.priors))
 
     def physical(self, nuisance: Floats) -> dict[Nuisance, float]:
         """A nuisance vector in physical units: b, ns, and the departure of a scale from 1."""
@@ -101,10 +102,14 @@ class LeastSquares:
         ladder: Ladder,
         nuisance: Floats | None = None,
         vary: Sequence[Parameter] = ("energy", "neutron_width"),
+        held: Ladder | None = None,
     ) -> tuple[Floats, Floats]:
-        """Residuals and Jacobian. Its columns are those of `layout(ladder, vary)`."""
+        """Residuals and Jacobian. Its columns are those of `layout(ladder, vary)`.
+
+        `held` are further levels that count but have no columns, as the data's known levels do.
+        """
         layout = self.layout(ladder, vary)
-        jets = self._jets(ladder, nuisance, layout)
+        jets = self._jets(ladder if held is None else Ladder.joined(ladder, held), nuisance, layout)
         for jet, measurement in zip(jets, self.data.measurements, strict=True):
             jet[0] -= measurement.value
         parts = [covariance.whiten(jet) for covariance, jet in zip(self.covariances, jets, strict=True)]
@@ -130,6 +135,7 @@ class LeastSquares:
         return problem
 
     def _jets(self, ladder: Ladder, nuisance: Floats | None, layout: ParameterLayout) -> list[Floats]:
+        ladder = self.data.with_known(ladder)
         if not self.priors:
             return self.model.evaluate(ladder, layout)
         jets = self.model.evaluate(ladder, layout, self._sigma * (0.0 if nuisance is None else nuisance))
@@ -162,6 +168,12 @@ class LadderFit:
     jacobian: Floats
 
 
+class _Limits(NamedTuple):
+    lower: ArrayLike
+    upper: ArrayLike
+    step: ArrayLike
+
+
 def fit_ladder(
     problem: LeastSquares,
     ladder: Ladder,
@@ -191,27 +203,23 @@ def fit_ladder(
     layout, data = problem.layout(ladder, vary), problem.data
     low, high = data.level_range
     energy, neutron, capture = ladder.energy, ladder.neutron_width, ladder.capture_width
-    mean, total = mean_neutron_widths(data, ladder), neutron + capture
-    lower = layout.pack(
-        {"energy": np.minimum(energy, low), "neutron_width": 0, "capture_width": capture / _CAPTURE_RANGE},
-        -MAX_PULL,
-    )
-    upper = layout.pack(
-        {
-            "energy": np.where(energy < 0, energy / _BOUND_APPROACH, np.maximum(energy, high)),
-            "neutron_width": np.maximum(MAX_WIDTH * mean, 2 * neutron),
-            "capture_width": capture * _CAPTURE_RANGE,
-        },
-        MAX_PULL,
-    )
-    max_step = layout.pack(
-        {
-            "energy": np.hypot(instrument_width(data, np.abs(energy)), total / 2),
-            "neutron_width": np.maximum(mean, neutron) / 2,
-            "capture_width": total / _CAPTURE_STEPS + _LEAST_STEP,
-        },
-        1,
-    )
+    mean, total = mean_neutron_widths(data, ladder), ladder.total_width
+    root = np.sqrt(total + _LEAST_STEP)[:, None]
+    limits: dict[Parameter, _Limits] = {
+        "energy": _Limits(
+            np.minimum(energy, low),
+            np.where(energy < 0, energy / _BOUND_APPROACH, np.maximum(energy, high)),
+            np.hypot(instrument_width(data, np.abs(energy)), total / 2),
+        ),
+        "neutron_width": _Limits(0, np.maximum(MAX_WIDTH * mean, 2 * neutron), np.maximum(mean, neutron) / 2),
+        "capture_width": _Limits(
+            capture / _CAPTURE_RANGE, capture * _CAPTURE_RANGE, total / _CAPTURE_STEPS + _LEAST_STEP
+        ),
+        "further_amplitudes": _Limits(-_MAX_AMPLITUDE * root, _MAX_AMPLITUDE * root, _AMPLITUDE_STEP * root),
+    }
+    lower = layout.pack({name: each.lower for name, each in limits.items()}, -MAX_PULL)
+    upper = layout.pack({name: each.upper for name, each in limits.items()}, MAX_PULL)
+    max_step = layout.pack({name: each.step for name, each in limits.items()}, 1)
     solution = levenberg_marquardt(
         lambda x: problem.linearise(*layout.unpack(x, ladder), vary),
         layout.vector(ladder, 0 if nuisance is None else nuisance),

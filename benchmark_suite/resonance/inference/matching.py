@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.physics.ladder import Ladder
 
 from .scales import instrument_width
 
@@ -14,7 +14,7 @@ _LEAST_WIDTH = 1e-12  # eV, which keeps the logarithm finite
 
 
 def match_levels(data: ResonanceData, known: Ladder, fitted: Ladder) -> NDArray[np.intp]:
-    """Rows of indices (known, fitted) of the levels that are the same, whatever their spins.
+    """Rows of indices (known, fitted) of the levels that are the same, whatever their spins and nuclides.
 
     A pair lies within the level's apparent width. Pairs that are closest in energy and in gΓn go first.
 
@@ -27,11 +27,10 @@ def match_levels(data: ResonanceData, known: Ladder, fitted: Ladder) -> NDArray[
     >>> match_levels(example_case().data, known, fitted).tolist()
     [[1, 0]]
     """
-    total = known.neutron_width + known.capture_width
-    reach = np.hypot(_REACH * instrument_width(data, np.abs(known.energy)), total / 2)
+    reach = np.hypot(_REACH * instrument_width(data, np.abs(known.energy)), known.total_width / 2)
     distance = np.abs(known.energy[:, None] - fitted.energy) / reach[:, None]
     known_size, fitted_size = (
-        np.log(data.nuclide.spin_weight(ladder.j) * ladder.neutron_width + _LEAST_WIDTH)
+        np.log(data.abundance(ladder) * data.spin_weight(ladder) * ladder.neutron_width + _LEAST_WIDTH)
         for ladder in (known, fitted)
     )
     close = np.argwhere(distance <= 1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import Measurement
-from benchmark_suite.resonance.physics.resolution import channel_widths
+from benchmark_suite.resonance.physics.resolution.flight import channel_widths
 
 from .covariance import Covariance
 

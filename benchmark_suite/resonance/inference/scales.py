@@ -5,8 +5,8 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.physics.doppler import doppler_width
-from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.theory.doppler import doppler_width
 
 
 def mean_neutron_widths(data: ResonanceData, ladder: Ladder) -> Floats:
@@ -16,11 +16,10 @@ def mean_neutron_widths(data: ResonanceData, ladder: Ladder) -> Floats:
     >>> mean_neutron_widths(example_case().data, Ladder([210.0], 0, 3, 0.0, 0.064)).round(3).tolist()
     [0.023]
     """
-    reduced = {(group.l, group.j): group.reduced_neutron_width for group in data.averages}
-    groups = list(zip(ladder.l.tolist(), ladder.j.tolist(), strict=True))
-    if unknown := set(groups).difference(reduced):
-        raise InputError(f"there are no average parameters for (l, J) = {min(unknown)}")
-    return 2 * data.nuclide.penetrability(ladder.l, ladder.energy) * [reduced[group] for group in groups]
+    reduced, labels = {group.label: group.reduced_neutron_width for group in data.averages}, ladder.labels()
+    if unknown := set(labels).difference(reduced):
+        raise InputError(f"there are no average parameters for (l, J) = {min(unknown)[1:3]}")
+    return 2 * data.penetrability(ladder) * [reduced[label] for label in labels]
 
 
 def instrument_width(data: ResonanceData, energy: Floats) -> Floats:
@@ -32,8 +31,12 @@ def instrument_width(data: ResonanceData, energy: Floats) -> Floats:
     >>> instrument_width(example_case().data, np.array([210.0])).round(2).tolist()
     [0.25]
     """
-    widths = []
+    widths, heaviest = [], max(data.nuclides, key=lambda nuclide: nuclide.awr)
     for setup in (measurement.setup for measurement in data.measurements):
-        doppler = np.sqrt(2 * energy) * doppler_width(data.nuclide, setup.temperature)
-        widths.append(np.hypot(doppler, setup.resolution.width(energy)))
+        if setup.temperature:
+            doppler = np.sqrt(2 * energy) * doppler_width(heaviest, setup.temperature)
+            widths.append(np.hypot(doppler, setup.resolution.width(energy)))
+        else:  # nothing is broadened, so a level can be as narrow as the gap between two points
+            gaps = np.gradient(setup.energy) if len(setup.energy) > 1 else setup.energy
+            widths.append(np.interp(energy, setup.energy, gaps) / np.sqrt(12))
     return np.min(widths, axis=0)

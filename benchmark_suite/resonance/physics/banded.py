@@ -12,9 +12,12 @@ Indices = NDArray[np.intp]
 
 _STENCIL = np.arange(-2, 4)
 _LAGRANGE = np.linalg.inv(np.vander(_STENCIL, increasing=True))
+_AT_ONCE = 50_000  # positions whose weights are worked out together, which bounds the memory
+_CALL = 5000  # weights that take as long to apply to a row or two as a call does
+_MOST_STRIDE = 48  # beyond it the zeros cost more than the calls, where there are many rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True)
 class Banded:
     """A linear map along the last axis of an array. It works in the precision of its weights."""
 
@@ -23,11 +26,12 @@ class Banded:
     blocks: list[tuple[slice, slice, Floats]]  # outputs, the inputs that they read, and weights
 
     def __call__(self, values: Floats) -> Floats:
-        rows = values.reshape(-1, values.shape[-1]).astype(self.precision, copy=False)
+        rows = values if values.ndim == 2 else values.reshape(-1, values.shape[-1])
+        rows = rows.astype(self.precision, copy=False)
         result = np.empty((len(rows), self.size), self.precision)
         for outputs, inputs, weights in self.blocks:
-            np.matmul(rows[:, inputs], weights, out=result[:, outputs])
-        return result.reshape(*values.shape[:-1], self.size)
+            np.matmul(rows[:, inputs], weights, result[:, outputs])
+        return result if values.ndim == 2 else result.reshape(*values.shape[:-1], self.size)
 
 
 class Band:
@@ -36,7 +40,9 @@ class Band:
     def __init__(self, sources: Indices) -> None:
         sources = sources.reshape(-1, sources.shape[-1])
         first, last = sources.min(axis=0), sources.max(axis=0) + 1
-        stride = max(int((last - first).max()) // 2, 48)
+        # A block that starts `stride` inputs after the last one holds about stride² zeros for each output an input.
+        balanced = np.sqrt(_CALL * (last.max() - first.min()) / len(first))
+        stride = max(int((last - first).max()) // 2, min(int(balanced) + 1, _MOST_STRIDE))
         cuts = np.flatnonzero(np.diff((np.maximum.accumulate(first) - first[0]) // stride)) + 1
         self._size, self._entries = len(first), 0
         self._blocks: list[tuple[slice, slice, slice]] = []
@@ -64,7 +70,15 @@ class Band:
 
 def interpolation(position: Floats, size: int, precision: DTypeLike, weight: Floats | float = 1.0) -> Banded:
     """Quintic interpolation in a lattice of `size` points, summed with `weight` over any leading axis."""
-    position = position.clip(0, size - 1)
-    cell = position.astype(np.intp).clip(2, size - 4)
-    weights = np.polynomial.polynomial.polyval(position - cell, _LAGRANGE) * weight
-    return Band(np.add.outer(_STENCIL, cell)).weighted(weights.astype(precision))
+    outputs, blocks = position.shape[-1], []
+    length = max(1, _AT_ONCE * outputs // position.size)
+    for start in range(0, outputs, length):
+        part = position[..., start : start + length].clip(0, size - 1)
+        cell = part.astype(np.intp).clip(-_STENCIL[0], size - 1 - _STENCIL[-1])
+        weights = np.polynomial.polynomial.polyval(part - cell, _LAGRANGE)
+        weights *= weight[..., start : start + length] if isinstance(weight, np.ndarray) else weight
+        piece = Band(np.add.outer(_STENCIL, cell)).weighted(weights.astype(precision))
+        blocks += [
+            (slice(start + o.start, start + o.stop), inputs, block) for o, inputs, block in piece.blocks
+        ]
+    return Banded(outputs, precision, blocks)

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 
 from .banded import Indices
-from .nuclide import Ladder
+from .ladder import Ladder
 
-Parameter = Literal["energy", "neutron_width", "capture_width"]
-PARAMETERS: tuple[Parameter, ...] = ("energy", "neutron_width", "capture_width")
+Parameter = Literal["energy", "neutron_width", "capture_width", "further_amplitudes"]
+PARAMETERS: tuple[Parameter, ...] = ("energy", "neutron_width", "capture_width")  # those that every level has
+FURTHER: Parameter = "further_amplitudes"
 
 
 class NuisanceKind(StrEnum):
@@ -59,9 +60,11 @@ class ParameterLayout:
     """The order of a fit's parameters: `vary[0]` of each level, then `vary[1]`..., then the nuisances.
 
     Args:
-        levels: how many levels vary.
-        vary: which of their parameters do, by the names of `Ladder`'s fields.
-        nuisances: the further parameters.
+        levels: how many levels vary. They are a ladder's first, and any others are held.
+        vary: which of their parameters do, by their names in `Ladder`. "further_amplitudes" stands for one
+            parameter in each further channel, channel by channel.
+        nuisances: the parameters that belong to no level.
+        channels: the number of further channels.
 
     >>> layout = ParameterLayout(2, ("energy", "neutron_width"), (Nuisance(NuisanceKind.SCATTERING),))
     >>> layout.columns("neutron_width"), layout.size
@@ -73,14 +76,33 @@ class ParameterLayout:
     levels: int
     vary: tuple[Parameter, ...] = ()
     nuisances: tuple[Nuisance, ...] = ()
+    channels: int = 0
 
     def __post_init__(self) -> None:
-        if unknown := set(self.vary).difference(PARAMETERS):
-            raise InputError(f"{min(unknown)!r} cannot be varied: a level has {', '.join(PARAMETERS)}")
+        if unknown := set(self.vary).difference(get_args(Parameter)):
+            raise InputError(
+                f"{min(unknown)!r} cannot be varied: a level has {', '.join(get_args(Parameter))}"
+            )
+
+    @staticmethod
+    def of(
+        ladder: Ladder, vary: Sequence[Parameter], nuisances: tuple[Nuisance, ...] = ()
+    ) -> ParameterLayout:
+        """The one in which all of a ladder's levels vary."""
+        return _shared(len(ladder), tuple(vary), nuisances, ladder.further_widths.shape[1])
+
+    @cached_property
+    def per_level(self) -> tuple[tuple[Parameter, int], ...]:
+        """The parameters of one level, each with its further channel, or 0."""
+        return tuple((name, i) for name in self.vary for i in range(self.channels if name == FURTHER else 1))
 
     @cached_property
     def _columns(self) -> dict[Parameter, slice]:
-        return {name: slice(i * self.levels, (i + 1) * self.levels) for i, name in enumerate(self.vary)}
+        columns, start = {}, 0
+        for name in self.vary:
+            columns[name] = slice(start, start + self.levels * (self.channels if name == FURTHER else 1))
+            start = columns[name].stop
+        return columns
 
     @cached_property
     def _nuisance_columns(self) -> dict[str | None, dict[NuisanceKind, int]]:
@@ -92,7 +114,7 @@ class ParameterLayout:
     @cached_property
     def level_columns(self) -> slice:
         """The columns of all the levels' parameters."""
-        return slice(0, len(self.vary) * self.levels)
+        return slice(0, len(self.per_level) * self.levels)
 
     @cached_property
     def nuisance_columns(self) -> slice:
@@ -112,31 +134,40 @@ class ParameterLayout:
         """The column of each nuisance of a measurement or, for None, of each that all share."""
         return self._nuisance_columns.get(measurement, {})
 
-    def by_level(self, vector: Floats) -> Floats:
+    def by_level(self, vector: NDArray[Any]) -> NDArray[Any]:
         """The levels' part of a vector, with a row for each parameter and a column for each level."""
-        return vector[self.level_columns].reshape(len(self.vary), self.levels)
+        return vector[self.level_columns].reshape(len(self.per_level), self.levels)
 
     def of_levels(self, levels: ArrayLike) -> Indices:
         """The columns of these levels' parameters, in the order that a layout of them alone would have."""
-        return np.add.outer(np.arange(len(self.vary)) * self.levels, levels).ravel()
+        return np.add.outer(np.arange(len(self.per_level)) * self.levels, levels).ravel()
 
     def reordered(self, order: Indices) -> Indices:
         """The permutation of the columns that goes with this permutation of the levels."""
         return np.concatenate([self.of_levels(order), np.arange(self.size)[self.nuisance_columns]])
 
     def pack(self, values: Mapping[Parameter, ArrayLike], nuisance: ArrayLike) -> Floats:
-        """A vector from the values of each varied parameter. A single number stands for every level's."""
+        """A vector from the values of each varied parameter, shaped as in a `Ladder`, or single numbers."""
         vector = np.empty(self.size)
         for name, columns in self._columns.items():
-            vector[columns] = values[name]
+            if name == FURTHER:
+                vector[columns] = np.broadcast_to(values[name], (self.levels, self.channels)).T.ravel()
+            else:
+                vector[columns] = values[name]
         vector[self.nuisance_columns] = nuisance
         return vector
 
     def vector(self, ladder: Ladder, nuisance: ArrayLike) -> Floats:
-        """The vector of this ladder and these nuisances."""
+        """The vector of these nuisances and of a ladder whose levels all vary."""
         return self.pack({name: getattr(ladder, name) for name in self.vary}, nuisance)
 
     def unpack(self, vector: Floats, ladder: Ladder) -> tuple[Ladder, Floats]:
         """The inverse of `vector`. What does not vary comes from `ladder`."""
         varied: dict[str, Any] = {name: vector[columns] for name, columns in self._columns.items()}
+        if FURTHER in varied:
+            amplitudes = varied.pop(FURTHER).reshape(self.channels, self.levels).T
+            varied["further_widths"] = amplitudes * np.abs(amplitudes)
         return replace(ladder, **varied), vector[self.nuisance_columns]
+
+
+_shared = lru_cache(maxsize=256)(ParameterLayout)  # a fit asks for the same few at every step

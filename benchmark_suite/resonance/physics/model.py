@@ -2,198 +2,193 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 
-from . import slab
-from .banded import Indices, interpolation
-from .doppler import Doppler, doppler_width
+from .banded import Indices
+from .channels import ReactionKind
+from .jets import Jet, SampleJets
+from .ladder import Ladder
+from .lattice import Lattice, SignalPath, is_pointwise
 from .layout import NuisanceKind, Parameter, ParameterLayout
-from .nuclide import Ladder, Nuclide
-from .reich_moore import RMatrix
-from .resolution import Kernel, flight_time
+from .nuclide import Nuclides, as_mixture
 from .setup import Setup
+from .theory.cold import each_nuclide, partials
+from .theory.wave import Partial
 
-MAX_LATTICE = 300_000
-MAX_KERNEL = 5_000_000  # points of a measurement times the lattice points under its resolution function
+_LEAST_ELASTIC = 1e-9  # b, so that no fitted background makes a sample transparent or a chance negative
+_lattice = lru_cache(maxsize=16)(Lattice)
 
 
 class ForwardModel:
-    """Predicts a set of measurements to about `tolerance`, in transmission or yield.
+    """Predicts a set of measurements. Models of equal arguments share their tables, so another costs nothing.
 
-    `max_offset` is the largest time offset (ns) that will be asked for. Models of equal arguments share
-    their tables, so making one again costs nothing.
+    Args:
+        nuclide: the target, or the nuclides of a mixture.
+        setups: the measurements.
+        tolerance: about the largest error in a transmission or a yield.
+        max_offset: the largest time offset (ns) that will be asked for.
+
+    >>> from benchmark_suite.resonance import GaussianResolution, Nuclide
+    >>> foil = Setup("foil", "transmission", [214.0, 215.1], 0.0056, GaussianResolution(100, burst=15))
+    >>> model = ForwardModel(Nuclide(179.3936, 3.5, 8.127), [foil])
+    >>> model.predict(Ladder([215.1], 0, 3, 0.048, 0.064))[0].round(2).tolist()
+    [0.95, 0.04]
     """
 
     def __init__(
-        self, nuclide: Nuclide, setups: Sequence[Setup], tolerance: float = 1e-3, max_offset: float = 0.0
+        self, nuclide: Nuclides, setups: Sequence[Setup], tolerance: float = 1e-3, max_offset: float = 0.0
     ) -> None:
-        self.nuclide, self.setups = nuclide, tuple(setups)
-        self._accuracy = tolerance, max_offset
-        self._tables: dict[type, list[tuple[_Lattice, _Channel]]] = {}
+        self.nuclides, self.setups = as_mixture(nuclide), tuple(setups)
+        self.tolerance, self._max_offset = tolerance, max_offset
+        self._compositions = [setup.composition(self.nuclides) for setup in self.setups]
+        self._partials = partials(self.nuclides)
+        self._routes: dict[type, list[tuple[Lattice, SignalPath]]] = {}
+        for setup in self.setups:
+            if "fission" in setup.kind and not any(
+                ReactionKind.FISSION in each.reactions for each in self.nuclides
+            ):
+                raise InputError(f"{setup.name} measures fission, but no nuclide has a fission channel")
 
     def predict(self, ladder: Ladder) -> list[Floats]:
         """The values of each measurement."""
         return [jet[0] for jet in self.jets(ladder)]
 
-    def jets(self, ladder: Ladder, vary: Sequence[Parameter] = ()) -> list[Floats]:
+    def jets(self, ladder: Ladder, vary: Sequence[Parameter] = ()) -> list[Jet]:
         """For each measurement, a row of values and then the derivatives by `vary` of each level."""
-        return self.evaluate(ladder, ParameterLayout(len(ladder), tuple(vary)))
+        return self.evaluate(ladder, ParameterLayout.of(ladder, vary))
 
-    def evaluate(
-        self, ladder: Ladder, layout: ParameterLayout, nuisance: Iterable[float] = ()
-    ) -> list[Floats]:
+    def evaluate(self, ladder: Ladder, layout: ParameterLayout, nuisance: Iterable[float] = ()) -> list[Jet]:
         """For each measurement, a row of values and then a row of derivatives for each column of `layout`.
 
         `nuisance` holds the values of the layout's nuisances, in their own units. Where levels vary the result
         is in single precision, which is twice as fast and good to about 1e-6.
         """
-        tables = self._tables_in(np.float32 if layout.vary else np.float64)
+        routes = self._routes_in(np.float32 if layout.vary else np.float64)
         values = dict(enumerate(nuisance, layout.nuisance_columns.start))
-        shared = layout.nuisances_of(None)
-        scattering = np.array([values[column] for column in shared.values()]) if shared else None
-        r_matrix = RMatrix(self.nuclide, ladder, layout.vary)
-        warm = {lattice: lattice.cross_sections(r_matrix, scattering) for lattice in dict(tables)}
-        jets = []
-        for lattice, channel in tables:
-            columns = layout.nuisances_of(channel.setup.name)
-            own = {kind: values[column] for kind, column in columns.items()}
-            jet = channel.measure(warm[lattice], own.get(NuisanceKind.TIME_OFFSET))
-            if values:
-                common = 1 + layout.level_columns.stop + len(shared)
-                factor = 1 + own.get(NuisanceKind.NORMALISATION, 0.0)
-                slopes = {
-                    NuisanceKind.TIME_OFFSET: factor * jet[-1],
-                    NuisanceKind.NORMALISATION: jet[0],
-                    NuisanceKind.BACKGROUND: 1.0,
-                }
-                full = np.zeros((1 + layout.size, jet.shape[1]))
-                full[:common] = factor * jet[:common]
-                full[0] += own.get(NuisanceKind.BACKGROUND, 0.0)
-                for kind, column in columns.items():
-                    full[1 + column] = slopes[kind]
-                jet = full
-            jets.append(jet)
-        return jets
-
-    def _tables_in(self, precision: type) -> list[tuple[_Lattice, _Channel]]:
-        if precision not in self._tables:
-            peers = [
-                tuple(s for s in self.setups if s.temperature == setup.temperature) for setup in self.setups
+        shared = {kind: values[column] for kind, column in layout.nuisances_of(None).items()}
+        cold = list(each_nuclide(self.nuclides, ladder, layout))
+        warm = {
+            lattice: [
+                _Warm(broaden(each), rows)
+                for broaden, (each, rows) in zip(lattice.broaden, cold, strict=True)
             ]
-            lattices = [_lattice(self.nuclide, setups, *self._accuracy, precision) for setups in peers]
-            self._tables[precision] = [
-                (each, each.channels[s]) for each, s in zip(lattices, self.setups, strict=True)
-            ]
-        return self._tables[precision]
-
-
-class _Lattice:
-    """Points uniform in √E, on which all samples of one temperature share their cross sections."""
-
-    def __init__(
-        self,
-        nuclide: Nuclide,
-        setups: tuple[Setup, ...],
-        tolerance: float,
-        max_offset: float,
-        precision: type,
-    ) -> None:
-        # A thick sample's edges are sharper than the Doppler width, and quintic interpolation must hold them.
-        density = max(2.0, 4 * (1e-3 / tolerance) ** 0.2)
-        self.step = doppler_width(nuclide, setups[0].temperature) / density
-        kernels = [setup.resolution.kernel(setup.energy, self.step) for setup in setups]
-        ranges = [_range(nuclide, *pair, self.step, max_offset) for pair in zip(setups, kernels, strict=True)]
-        first, last = np.min(ranges), np.max(ranges)
-        if last - first > MAX_LATTICE:
-            raise InputError(
-                f"the measurements span {(last - first) / density:,.0f} Doppler widths, and the limit is "
-                f"{MAX_LATTICE / density:,.0f}: fit a narrower window"
-            )
-        self.root = np.asarray(np.arange(first, last) * self.step, float)
-        self._doppler = Doppler(nuclide, self.root**2, setups[0].temperature, tolerance, precision)
-        self.precision = precision
-        ends = min(s.energy[0] for s in setups), max(s.energy[-1] for s in setups) * (1 + 1e-9)
-        self._across = np.interp(self.root**2, ends, (-1, 1))
-        self.stride = int(0.8 * density)
-        self.channels = {
-            setup: _Channel(nuclide, setup, self, kernel, *(indices - first))
-            for setup, kernel, indices in zip(setups, kernels, ranges, strict=True)
+            for lattice in dict(routes)
         }
-
-    def cross_sections(self, r_matrix: RMatrix, scattering: Floats | None) -> Floats:
-        jets = self._doppler(r_matrix)
-        if scattering is not None:
-            shapes: Floats = np.zeros((2, len(scattering), len(self.root)), self.precision)
-            shapes[0] = np.polynomial.legendre.legvander(self._across, len(scattering) - 1).T
-            jets[0, 0] += scattering @ shapes[0]
-            jets = np.concatenate([jets, shapes], axis=1)
-        jets[0, 0] = np.maximum(jets[0, 0], np.abs(jets[1, 0]) + 1e-9)
+        mixed: dict[tuple[Lattice, tuple[float, ...]], Floats] = {}
+        jets = []
+        for (lattice, path), composition in zip(routes, self._compositions, strict=True):
+            if (lattice, composition) not in mixed:
+                mixed[lattice, composition] = self._sample(
+                    lattice, warm[lattice], composition, layout, shared
+                )
+            sample = SampleJets(mixed[lattice, composition][..., path.span])
+            if path.scatterers:
+                sample = self._with_scatterers(sample, path, warm[lattice], composition)
+            columns = layout.nuisances_of(path.setup.name)
+            own = {kind: values[column] for kind, column in columns.items()}
+            jet = path.measure(sample, own.get(NuisanceKind.TIME_OFFSET))
+            jets.append(_with_own_nuisances(jet, own, columns, layout) if values else jet)
         return jets
 
-
-class _Channel:
-    """One measurement's path from the lattice's cross sections to its own points."""
-
-    def __init__(
+    def _sample(
         self,
-        nuclide: Nuclide,
-        setup: Setup,
-        lattice: _Lattice,
-        kernel: Kernel,
-        lowest: int,
-        start: int,
-        stop: int,
-    ) -> None:
-        self.setup, self._span = setup, slice(lowest, stop)
-        self._root, self._step = lattice.root[start:stop], lattice.step
-        energy, weight = kernel
-        self._resolution = interpolation(
-            self._position(np.sqrt(energy.T)), stop - start, lattice.precision, weight.T
-        )
-        self._yield = slab.primary_yield
-        if setup.scatters:
-            self._yield = slab.MultipleScattering(
-                nuclide.awr, lattice.root[self._span], start - lowest, lattice.stride, lattice.precision
-            ).capture_yield
-
-    def measure(self, cross_sections: Floats, offset: float | None) -> Floats:
-        if self.setup.kind == "transmission":
-            jet = slab.transmission(self.setup.thickness * cross_sections[0, :, self._span])
+        lattice: Lattice,
+        warm: list[_Warm],
+        composition: Sequence[float],
+        layout: ParameterLayout,
+        shared: Mapping[NuisanceKind, float],
+    ) -> Floats:
+        """The jet of each `Partial`, with a row for each column of the levels and of the shared nuisances."""
+        rows = 1 + layout.level_columns.stop
+        if len(warm) == 1 and not shared:
+            jets = warm[0].jets if composition[0] == 1 else warm[0].jets * composition[0]
         else:
-            jet = self._yield(*self.setup.thickness * cross_sections[:, :, self._span])
-        return self._resolution(jet if offset is None else self._delayed(jet, offset))
+            jets = np.zeros((self._partials, rows + len(shared), len(lattice.energy)), lattice.precision)
+            _add(jets, warm, composition)
+        total = jets[Partial.TOTAL]
+        for row, (kind, size) in enumerate(shared.items(), rows):
+            total[row] = scattering_shape(kind, lattice.energy, self.setups)
+            total[0] += size * total[row]
+        total[0] = np.maximum(total[0], np.abs(SampleJets(jets[:, 0]).absorption) + _LEAST_ELASTIC)
+        return jets
 
-    def _delayed(self, jet: Floats, offset: float) -> Floats:
-        """The jet as a clock that reads `offset` ns too much would record it, with one more row for that."""
-        time = flight_time(self._root**2, self.setup.resolution.flight_path)
-        true = self._root * time / (time - offset)
-        position = self._position(true)
-        jet = interpolation(position, len(true), jet.dtype)(jet)
-        # Sixth-order differences along the lattice, on which the offset acts as a shift.
-        slope = np.convolve(np.pad(jet[0], 3, "edge"), np.array([1, -9, 45, 0, -45, 9, -1]) / 60, "valid")
-        return np.vstack([jet, slope * self._root / (time * self._step)])
+    def _with_scatterers(
+        self, sample: SampleJets, path: SignalPath, warm: list[_Warm], composition: Sequence[float]
+    ) -> SampleJets:
+        """The heaviest nuclides get what the others leave of the elastic cross section, any background included."""
+        lighter = []
+        for members in path.scatterers[:-1]:
+            own = np.zeros_like(sample.partials)
+            parts = [_Warm(warm[place].jets[..., path.span], warm[place].rows) for place in members]
+            _add(own, parts, [composition[place] for place in members])
+            lighter.append(SampleJets(own).elastic)
+        return SampleJets(sample.partials, [*lighter, sample.elastic - sum(lighter)])
 
-    def _position(self, root: Floats) -> Floats:
-        return (root - self._root[0]) / self._step
+    def _routes_in(self, precision: type) -> list[tuple[Lattice, SignalPath]]:
+        if precision not in self._routes:
+            lattices = [
+                _lattice(self.nuclides, self._sharing(setup), self.tolerance, self._max_offset, precision)
+                for setup in self.setups
+            ]
+            self._routes[precision] = [
+                (each, each.paths[s]) for each, s in zip(lattices, self.setups, strict=True)
+            ]
+        return self._routes[precision]
+
+    def _sharing(self, setup: Setup) -> tuple[Setup, ...]:
+        """The setups on the lattice of this one."""
+        if is_pointwise(setup, self._max_offset):
+            return (setup,)
+        return tuple(
+            other
+            for other in self.setups
+            if other.temperature == setup.temperature and not is_pointwise(other, self._max_offset)
+        )
 
 
-def _range(nuclide: Nuclide, setup: Setup, kernel: Kernel, step: float, max_offset: float) -> Indices:
-    """The lattice points that a measurement needs: the lowest after scattering, its first, and its end."""
-    energy = kernel[0]
-    if energy.size > MAX_KERNEL or not energy.min() > 0:
-        raise InputError(f"the resolution of {setup.name} is too broad to integrate")
-    low, high = np.sqrt([energy.min(), energy.max()])
-    slack = max_offset * high / flight_time(high**2, setup.resolution.flight_path) + 3 * step
-    lowest = slab.lowest_scattered(nuclide.awr, low, 1.5) if setup.scatters else low
-    return np.maximum(np.array([lowest - slack, low - slack, high + slack + 3 * step]) // step, 1).astype(
-        np.intp
-    )
+class _Warm(NamedTuple):
+    """One nuclide's broadened cross sections, and where their rows stand among those of the mixture."""
+
+    jets: Floats
+    rows: Indices | slice
 
 
-_lattice = lru_cache(maxsize=8)(_Lattice)
+def scattering_shape(kind: NuisanceKind, energy: Floats, setups: Sequence[Setup]) -> Floats:
+    """What 1 b of a shared nuisance adds to the elastic cross section. A tilt runs from -1 to 1 across the points."""
+    if kind is NuisanceKind.SCATTERING:
+        return np.ones(np.shape(energy))
+    low, high = min(setup.energy[0] for setup in setups), max(setup.energy[-1] for setup in setups)
+    return np.interp(energy, (low, np.nextafter(high, np.inf)), (-1, 1))
+
+
+def _add(jets: Floats, warm: Sequence[_Warm], abundances: Sequence[float]) -> None:
+    for (own, rows), abundance in zip(warm, abundances, strict=True):
+        jets[:, rows] += abundance * own
+
+
+def _with_own_nuisances(
+    jet: Jet, own: Mapping[NuisanceKind, float], columns: Mapping[NuisanceKind, int], layout: ParameterLayout
+) -> Jet:
+    """A measurement's jet with its scale and background applied, and a row for every column of the layout."""
+    scale, shared = 1 + own.get(NuisanceKind.NORMALISATION, 0.0), layout.nuisances_of(None)
+    slopes = {
+        NuisanceKind.TIME_OFFSET: scale * jet[-1],
+        NuisanceKind.NORMALISATION: jet[0],
+        NuisanceKind.BACKGROUND: 1.0,
+    }
+    levels = 1 + layout.level_columns.stop
+    full = np.zeros((1 + layout.size, jet.shape[1]))
+    np.multiply(scale, jet[:levels], out=full[:levels])
+    full[0] += own.get(NuisanceKind.BACKGROUND, 0.0)
+    for row, column in enumerate(shared.values(), levels):
+        full[1 + column] = scale * jet[row]
+    for kind, column in columns.items():
+        full[1 + column] = slopes[kind]
+    return full

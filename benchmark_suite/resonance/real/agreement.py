@@ -1,50 +1,56 @@
 """How well a ladder describes measurements, whichever fitter found it."""
 
+import csv
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.data import Allowances, ResonanceData
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
-from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.physics.ladder import Ladder
 
 from .windows import Window
+
+MODEL = "model{}.csv"
+POOR_FIT = 2.0  # χ² per point
+STRAINED = 3.0  # a nuisance, in its allowances
+TOLERANCE = 1e-5  # of the model, which is written out, and from which users take -ln T where T is small
+
+_NUISANCES = {"normalisation": "{:+.1%}", "background": "{:+.4f}", "time_offset": "{:+.0f} ns"}
+_COLUMNS = "energy", "value", "uncertainty", "model", "shifted", "residual"
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")  # what a spreadsheet takes for the start of one
 
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
     """One measurement's points, with the model there.
 
-    `model` includes the most probable systematic errors, and `residual` is what is left, in statistical σ.
-    `nuisances` are the medians over the stretches, by kind.
+    `shifted` is the model with the most probable systematic errors, and `residual` is what is then left, in
+    statistical σ. `nuisances` are by kind: over several stretches, their medians.
     """
 
     name: str
     kind: str
     energy: Floats
     value: Floats
+    uncertainty: Floats
     model: Floats
+    shifted: Floats
     residual: Floats
     chi2: float
     nuisances: dict[str, float]
 
 
-def agreements(data: ResonanceData, ladder: Ladder, stretches: Sequence[Window]) -> list[Agreement]:
-    """Each stretch gets its own nuisances, fitted to the ladder as it stands."""
-    parts = defaultdict(list)
-    for stretch in stretches:
-        near = restricted(data, stretch)
-        for part in _in_stretch(near, ladder[ladder.inside(near.level_range) | ~ladder.inside(data.window)]):
-            parts[part.name].append(part)
-    return [_joined(parts[m.setup.name]) for m in data.measurements if m.setup.name in parts]
-
-
-def _in_stretch(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
-    problem = LeastSquares(data).reweighted(ladder)
+def agreement(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
+    """Of each measurement, with the nuisances fitted to the ladder as it stands."""
+    problem = LeastSquares(data, TOLERANCE).reweighted(ladder)
     nuisance = np.zeros(len(problem.nuisances))
     if problem.nuisances:
         problem = problem.reweighted(ladder, fit_ladder(problem, ladder, vary=()).nuisance)
@@ -54,18 +60,72 @@ def _in_stretch(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
         data.measurements, problem.covariances, problem.predict(ladder, nuisance), strict=True
     ):
         setup, value = measurement.setup, measurement.value
-        chi2 = float(np.sum(covariance.whiten(value - model) ** 2))
         shifted = model + covariance.systematic @ covariance.pulls(value - model)
-        own = {each.kind.value: size for each, size in fitted.items() if each.measurement == setup.name}
-        residual = (value - shifted) / covariance.statistical
-        parts.append(Agreement(setup.name, setup.kind, setup.energy, value, shifted, residual, chi2, own))
+        parts.append(
+            Agreement(
+                setup.name,
+                setup.kind,
+                setup.energy,
+                value,
+                measurement.covariance.uncertainty,
+                model,
+                shifted,
+                residual=(value - shifted) / covariance.statistical,
+                chi2=float(np.sum(covariance.whiten(value - model) ** 2)),
+                nuisances={
+                    each.kind.value: size for each, size in fitted.items() if each.measurement == setup.name
+                },
+            )
+        )
     return parts
 
 
+def agreements(data: ResonanceData, ladder: Ladder, stretches: Sequence[Window]) -> list[Agreement]:
+    """The same where each stretch was fitted apart, and so has its own nuisances."""
+    parts = defaultdict(list)
+    for stretch in stretches:
+        near = restricted(data, stretch)
+        for part in agreement(near, ladder[ladder.inside(near.level_range) | ~ladder.inside(data.window)]):
+            parts[part.name].append(part)
+    return [_joined(parts[m.setup.name]) for m in data.measurements if m.setup.name in parts]
+
+
+def write_model(fit: Sequence[Agreement], path: Path) -> None:
+    """In each data file's own quantity."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["measurement", "energy_eV", "value", "uncertainty", "model"])
+        for part in fit:
+            name = "'" * part.name.startswith(_FORMULA) + part.name
+            rows = np.transpose([part.energy, part.value, part.uncertainty, part.model]).tolist()
+            writer.writerows([name, *(f"{number:.10g}" for number in row)] for row in rows)
+
+
+def chi2_lines(fit: Sequence[Agreement], allowances: Allowances) -> Iterator[str]:
+    """A table of each measurement's χ² and nuisances, and what in it is cause for doubt."""
+    kinds = [kind for kind in _NUISANCES if kind in fit[0].nuisances]
+    rows = [
+        [part.name, len(part.energy), f"{part.chi2:.1f}", f"{part.chi2 / len(part.energy):.2f}"]
+        + [_NUISANCES[kind].format(part.nuisances[kind]) for kind in kinds]
+        for part in fit
+    ]
+    points, chi2 = sum(len(part.energy) for part in fit), sum(part.chi2 for part in fit)
+    rows.append(["all", points, f"{chi2:.1f}", f"{chi2 / points:.2f}"])
+    header = ["measurement", "points", "χ²", "χ²/N", *(kind.replace("_", " ") for kind in kinds)]
+    yield from tabulate(rows, header, disable_numparse=True).splitlines()
+    for part in fit:
+        if part.chi2 > POOR_FIT * len(part.energy):
+            yield f"{part.name} is poorly fitted: check its kind, thickness, resolution and uncertainties."
+        for kind, size in part.nuisances.items():
+            if (pull := abs(size) / getattr(allowances, kind)) > STRAINED:
+                yield f"{part.name} disagrees with the rest: its {kind} is {pull:.1f} times the allowance."
+
+
 def _joined(parts: Sequence[Agreement]) -> Agreement:
-    first = parts[0]
-    energy, value, model, residual = np.hstack([[p.energy, p.value, p.model, p.residual] for p in parts])
-    nuisances = {kind: float(np.median([part.nuisances[kind] for part in parts])) for kind in first.nuisances}
-    return Agreement(
-        first.name, first.kind, energy, value, model, residual, sum(p.chi2 for p in parts), nuisances
-    )
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS
+    }
+    nuisances = {
+        kind: float(np.median([part.nuisances[kind] for part in parts])) for kind in parts[0].nuisances
+    }
+    return replace(parts[0], chi2=sum(part.chi2 for part in parts), nuisances=nuisances, **columns)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.files.description import mean_spacing
-from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.physics.ladder import Ladder
 
 # In mean level spacings.
 WIDTH = 8.0
@@ -60,7 +60,7 @@ def stitch(windows: Sequence[Window], estimates: Sequence[ResonanceEstimate]) ->
         kept = order[(energy >= start) & (energy <= stop)]
         ladders.append(estimate.ladder[kept])
         if estimate.uncertainty:
-            errors.append(np.array(astuple(estimate.uncertainty))[:, kept])
+            errors.append(estimate.uncertainty.table()[:, kept])
     uncertainty = LevelUncertainty(*np.hstack(errors)) if len(errors) == len(ladders) else None
     first, last = estimates[0].ladder, estimates[-1].ladder
     outside = Ladder.joined(first[first.energy < low], last[last.energy > high]).sorted()

@@ -18,15 +18,19 @@ from benchmark_suite.resonance.metrics import (
     metric_grid,
     partial_strengths,
     reactions,
+    scored_reactions,
 )
-from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.nuclide import Nuclide
+from benchmark_suite.resonance.physics.sample.observables import OBSERVABLES
 from benchmark_suite.resonance.real.agreement import Agreement, agreements
 from benchmark_suite.resonance.real.windows import Window
 
-KINDS = {"transmission": "Transmission", "capture": "Capture yield"}
 TRUE, FITTED = "tab:green", "tab:red"  # as in the paper
 POINTS_A_ROW = 600
 MAX_ROWS = 8
+UNIT_RANGE = ("transmission", "capture", "fission")  # kinds that are always drawn on a linear scale
+LOG_RANGE = 30.0  # the others are logarithmic where they span this factor
 MAX_LABELS = 25  # levels of a row that are labelled with their J
 
 
@@ -34,12 +38,14 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
     """The paper's Fig. 3, under the measurements that the fit was made to."""
     data = case.data
     fit = agreements(data, estimate.ladder, [data.window])
-    kinds = _kinds(fit)
-    figure = Figure(figsize=(10, 5.5 + 1.8 * len(kinds)), layout="constrained")
-    levels, *measured, sigma, elastic, capture = figure.subplots(
-        len(kinds) + 4, sharex=True, height_ratios=[0.8, *[2] * len(kinds), 2.4, 1.3, 1.3]
+    kinds, scored = _kinds(fit), scored_reactions(data)
+    heights = [0.8, *[2] * len(kinds), 2.4, *[1.3] * len(scored)]
+    figure = Figure(figsize=(10, 0.3 + 0.9 * sum(heights)), layout="constrained")
+    levels, *panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    measured, (sigma, *errors) = panels[: len(kinds)], panels[len(kinds) :]
+    _levels(
+        levels, {"true": case.truth, "fitted": estimate.ladder}, data.window, [TRUE, FITTED], data.nuclides
     )
-    _levels(levels, {"true": case.truth, "fitted": estimate.ladder}, data.window, [TRUE, FITTED])
     for axes, kind in zip(measured, kinds, strict=True):
         _measurements(axes, kind, {"fit": fit}, data.window)
         _legend(axes)
@@ -47,7 +53,7 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
     grid = metric_grid(data)
     truth, mean = reactions(data, case.truth, grid), mean_reactions(data, estimate, grid)
     bands = _bands(data, estimate, grid)
-    for index, (axes, name, style) in enumerate([(elastic, "elastic", "-"), (capture, "capture", "--")]):
+    for index, (axes, name, style) in enumerate(zip(errors, scored, ["-", "--", ":"], strict=False)):
         sigma.plot(grid, truth[index], style, color=TRUE, label=f"true {name}")
         sigma.plot(grid, mean[index], style, color=FITTED, linewidth=0.9, label=f"fitted {name}")
         error = mean[index] - truth[index]
@@ -64,12 +70,15 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
         yscale="log", ylabel=f"σ at {TEMPERATURE:g} K (b)", ylim=(0.05, 2 * max(truth.max(), mean.max()))
     )
     _legend(sigma)
-    capture.set(xlabel="Energy (eV)", xlim=data.window)
+    errors[-1].set(xlabel="Energy (eV)", xlim=data.window)
     return figure
 
 
 def plot_fit(
-    window: Window, fits: Mapping[str, Sequence[Agreement]], ladders: Mapping[str, Ladder]
+    window: Window,
+    fits: Mapping[str, Sequence[Agreement]],
+    ladders: Mapping[str, Ladder],
+    nuclides: Sequence[Nuclide] = (),
 ) -> Figure:
     """Real measurements with each fitter's model and levels, and the first one's residuals."""
     first = next(iter(fits.values()))
@@ -83,7 +92,7 @@ def plot_fit(
     for row, part in enumerate(pairwise(edges)):
         panels = grid[row].subgridspec(len(heights), 1, height_ratios=heights)
         levels, *measured, residuals = panels.subplots(sharex=True, squeeze=False)[:, 0]
-        _levels(levels, ladders, part, ["black"])
+        _levels(levels, ladders, part, ["black"], nuclides)
         for axes, kind in zip(measured, kinds, strict=True):
             _measurements(axes, kind, fits, part)
         residuals.axhspan(-2, 2, color="0.92")
@@ -144,7 +153,7 @@ def plot_reliability(curves: Mapping[str, Floats]) -> Figure:
 
 
 def _kinds(fit: Sequence[Agreement]) -> list[str]:
-    return [kind for kind in KINDS if any(part.kind == kind for part in fit)]
+    return [kind for kind in OBSERVABLES if any(part.kind == kind for part in fit)]
 
 
 def _inside(energy: Floats, window: Window) -> NDArray[np.bool_]:
@@ -152,6 +161,7 @@ def _inside(energy: Floats, window: Window) -> NDArray[np.bool_]:
 
 
 def _measurements(axes: Axes, kind: str, fits: Mapping[str, Sequence[Agreement]], window: Window) -> None:
+    noise = max(np.median(part.uncertainty) for part in next(iter(fits.values())) if part.kind == kind)
     for number, ((name, fit), style) in enumerate(zip(fits.items(), cycle(["-", "--", ":", "-."]))):
         for index, part in enumerate(fit):
             if part.kind == kind:
@@ -165,22 +175,49 @@ def _measurements(axes: Axes, kind: str, fits: Mapping[str, Sequence[Agreement]]
                         markersize=2.5,
                         label=part.name,
                     )
-                axes.plot(part.energy[shown], part.model[shown], style, color=color, linewidth=0.9)
+                axes.plot(part.energy[shown], part.shifted[shown], style, color=color, linewidth=0.9)
         axes.plot([], [], style, color="black", linewidth=0.9, label=name)
-    axes.set_ylabel(KINDS[kind])
+    axes.set_ylabel(OBSERVABLES[kind].label.replace(" cross", "\ncross"))
+    drawn = np.concatenate(
+        [
+            part.shifted[_inside(part.energy, window)]
+            for part in next(iter(fits.values()))
+            if part.kind == kind
+        ]
+    )
+    if drawn.size and kind not in UNIT_RANGE and drawn.max() > LOG_RANGE * drawn.min() > 0:
+        axes.set(yscale="log", ylim=(drawn.min() / 3, drawn.max() * 2))
+    elif drawn.size and (room := np.ptp(drawn) / 2):  # a wild point must not flatten the rest
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(
+            max(bottom, drawn.min() - max(room, 4 * noise)), min(top, drawn.max() + max(room, 4 * noise))
+        )
 
 
-def _levels(axes: Axes, ladders: Mapping[str, Ladder], window: Window, colors: Sequence[str]) -> None:
-    """A row of ticks for each ladder, taller for a larger neutron width, each with its J."""
+def _levels(
+    axes: Axes,
+    ladders: Mapping[str, Ladder],
+    window: Window,
+    colors: Sequence[str],
+    nuclides: Sequence[Nuclide] = (),
+) -> None:
+    """A row of ticks for each ladder, taller for a larger Γn. Each has its J, and in a mixture its mass number."""
+    masses = [each.name.partition("-")[2] or f"#{place}" for place, each in enumerate(nuclides)]
     for row, (ladder, color) in enumerate(zip(ladders.values(), cycle(colors))):
         shown = ladder.within(window)
         largest = max(each.within(window).neutron_width.max(initial=1e-12) for each in ladders.values())
         half = 0.08 + 0.37 * np.sqrt(shown.neutron_width / largest)
         axes.vlines(shown.energy, row - half, row + half, color=color, linewidth=1.2)
         if len(shown) <= MAX_LABELS:
-            for energy, j in zip(shown.energy, shown.j, strict=True):
+            for energy, j, place in zip(shown.energy, shown.j, shown.nuclide, strict=True):
+                label = f"{masses[place]}\n{j:g}" if len(masses) > 1 else f"{j:g}"
                 axes.annotate(
-                    f"{j:g}", (energy, row), (2, 0), textcoords="offset points", fontsize=7, va="center"
+                    label,
+                    (energy, row),
+                    (2, 0),
+                    textcoords="offset points",
+                    fontsize=7 - (len(masses) > 1),
+                    va="center",
                 )
     axes.set_yticks(range(len(ladders)), [name[:30] for name in ladders], fontsize=8, parse_math=False)
     axes.set_ylim(len(ladders) - 0.5, -0.5)

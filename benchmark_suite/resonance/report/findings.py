@@ -8,7 +8,7 @@ from benchmark_suite.core.results import Results, Summary
 from benchmark_suite.core.study import Case
 from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
-from benchmark_suite.resonance.physics.nuclide import Ladder
+from benchmark_suite.resonance.physics.ladder import Ladder
 
 
 def paired_ratio(results: Results, reference: Results, metric: str = "eps_sigma") -> tuple[float, float]:

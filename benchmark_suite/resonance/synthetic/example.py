@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from benchmark_suite.core.study import Case
     from benchmark_suite.resonance.data import ResonanceData
-    from benchmark_suite.resonance.physics.nuclide import Ladder
+    from benchmark_suite.resonance.physics.ladder import Ladder
 
 
 def example_case() -> Case[ResonanceData, Ladder]:

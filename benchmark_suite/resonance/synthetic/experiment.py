@@ -9,8 +9,9 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Case
 from benchmark_suite.resonance.data import Allowances, ResonanceData
+from benchmark_suite.resonance.physics.ladder import MAX_LEVELS, Ladder, SpinGroup
 from benchmark_suite.resonance.physics.model import ForwardModel
-from benchmark_suite.resonance.physics.nuclide import MAX_LEVELS, Ladder, Nuclide, SpinGroup
+from benchmark_suite.resonance.physics.nuclide import Nuclide, Nuclides, as_mixture
 
 from .laboratory import Instrument
 
@@ -29,10 +30,14 @@ class Experiment:
     instruments: tuple[Instrument, ...]
     allowances: Allowances = field(default_factory=Allowances)
     version: int = 1
+    others: tuple[Nuclide, ...] = ()  # these two are as in `ResonanceData`
+    known: Ladder | None = None
 
     def generate(self, rng: np.random.Generator) -> Case[ResonanceData, Ladder]:
-        truth = draw_ladder(self.nuclide, self.averages, self.allowances.widen(self.window), rng)
-        values = ForwardModel(self.nuclide, [each.setup for each in self.instruments]).predict(truth)
+        nuclides = self.nuclide, *self.others
+        truth = draw_ladder(nuclides, self.averages, self.allowances.widen(self.window), rng)
+        levels = truth if self.known is None else Ladder.joined(truth, self.known)
+        values = ForwardModel(nuclides, [each.setup for each in self.instruments]).predict(levels)
         # Poisson draws use a varying number of random numbers. With a stream each, a rounding error in one
         # measurement cannot change the next.
         streams = rng.spawn(len(self.instruments))
@@ -40,20 +45,27 @@ class Experiment:
             instrument.measure(value, stream)
             for instrument, value, stream in zip(self.instruments, values, streams, strict=True)
         )
-        data = ResonanceData(self.nuclide, self.window, measurements, self.averages, self.allowances)
+        data = ResonanceData(
+            self.nuclide, self.window, measurements, self.averages, self.allowances, self.others, self.known
+        )
         return Case(data, truth)
 
 
 def draw_ladder(
-    nuclide: Nuclide, averages: Sequence[SpinGroup], window: tuple[float, float], rng: np.random.Generator
+    nuclide: Nuclides, averages: Sequence[SpinGroup], window: tuple[float, float], rng: np.random.Generator
 ) -> Ladder:
     """Levels in the window (eV), in ascending order, as a stretch of each spin group's endless sequence."""
     ladders = []
     for group in averages:
         energy = window[0] + group.spacing * _wigner_sequence((window[1] - window[0]) / group.spacing, rng)
-        neutron = group.neutron_width(nuclide, energy) * rng.chisquare(1, len(energy))
+        neutron = group.neutron_width(as_mixture(nuclide)[group.nuclide], energy) * rng.chisquare(
+            1, len(energy)
+        )
         capture = group.capture_width * rng.chisquare(group.capture_dof, len(energy)) / group.capture_dof
-        ladders.append(Ladder(energy, group.l, group.j, neutron, capture))
+        amplitudes = rng.standard_normal((len(energy), len(group.further_widths)))
+        ladders.append(
+            group.levels(energy, neutron, capture, amplitudes * np.abs(amplitudes) * group.further_widths)
+        )
     return Ladder.joined(*ladders).sorted()
 
 

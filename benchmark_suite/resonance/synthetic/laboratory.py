@@ -12,7 +12,7 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import Measurement
 from benchmark_suite.resonance.inference.covariance import Covariance
-from benchmark_suite.resonance.physics.resolution import channel_widths, flight_time
+from benchmark_suite.resonance.physics.resolution.flight import channel_widths, flight_time
 from benchmark_suite.resonance.physics.setup import Setup
 
 
@@ -95,7 +95,7 @@ class TransmissionCounts:
 
 @dataclass(frozen=True)
 class CaptureCounts:
-    """Y = (counts - background) / `unit_counts`, with the background measured in a run of its own.
+    """A yield of capture or fission: (counts - background) / `unit_counts`, with the background measured apart.
 
     Counts are per channel. The relative `normalisation` error is common to all points, but only the
     diagonal of the covariance is reported.

@@ -7,13 +7,10 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.study import Study
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.physics.nuclide import Nuclide, SpinGroup
-from benchmark_suite.resonance.physics.resolution import (
-    LithiumGlass,
-    OrrResolution,
-    flight_energy,
-    flight_time,
-)
+from benchmark_suite.resonance.physics.ladder import SpinGroup
+from benchmark_suite.resonance.physics.nuclide import Nuclide
+from benchmark_suite.resonance.physics.resolution.flight import flight_energy, flight_time
+from benchmark_suite.resonance.physics.resolution.orr import LithiumGlass, OrrResolution
 from benchmark_suite.resonance.physics.setup import Setup
 
 from .experiment import Experiment

@@ -11,10 +11,11 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Study
 from benchmark_suite.measured.twins import twin_studies
 from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
-from benchmark_suite.resonance.files.description import WhatIf, mean_spacing, read_description, restricted
+from benchmark_suite.resonance.files.description import mean_spacing, restricted
+from benchmark_suite.resonance.files.toml.reader import WhatIfTable, read_description
 from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.inference.reweighting import covariance_at
-from benchmark_suite.resonance.physics.setup import Setup
+from benchmark_suite.resonance.physics.setup import MultipleScattering, Setup
 
 from .experiment import Experiment
 from .studies import TIERS
@@ -54,10 +55,12 @@ def load_studies(path: Path, data_dir: Path | None) -> list[Study]:
         raise InputError(
             f"{path}: the window holds about {levels:.0f} levels; a twin's limit is {MAX_LEVELS}"
         )
-    return twin_studies("resonance", path, partial(_experiment, data), WhatIf(), description.what_ifs, TIERS)
+    return twin_studies(
+        "resonance", path, partial(_experiment, data), WhatIfTable(), description.what_ifs, TIERS
+    )
 
 
-def _experiment(data: ResonanceData, name: str, what_if: WhatIf) -> Experiment:
+def _experiment(data: ResonanceData, name: str, what_if: WhatIfTable) -> Experiment:
     names = [measurement.setup.name for measurement in data.measurements]
     beam_time = (
         what_if.beam_time if isinstance(what_if.beam_time, dict) else dict.fromkeys(names, what_if.beam_time)
@@ -74,9 +77,24 @@ def _experiment(data: ResonanceData, name: str, what_if: WhatIf) -> Experiment:
             original.setup,
             thickness=what_if.thickness.get(label, original.setup.thickness),
             temperature=what_if.temperature.get(label, original.setup.temperature),
+            multiple_scattering=_scattering(data, original.setup),
         )
         if label not in what_if.without:
             instruments.append(Replica(setup, original, allowances, beam_time.get(label, 1.0)))
     if not instruments:
         raise InputError("no measurement is left")
-    return Experiment(name, data.nuclide, data.window, data.averages, tuple(instruments), allowances)
+    return Experiment(
+        name,
+        data.nuclide,
+        data.window,
+        data.averages,
+        tuple(instruments),
+        allowances,
+        others=data.others,
+        known=data.known,
+    )
+
+
+def _scattering(data: ResonanceData, setup: Setup) -> MultipleScattering:
+    """Baselines hold the twins of a single nuclide with the series, which its fitters then use too."""
+    return "series" if setup.multiple_scattering is True and not data.others else setup.multiple_scattering

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark_suite import declare
-from benchmark_suite.resonance import LeastSquares, ResonanceData, ResonanceEstimate
+from benchmark_suite.resonance import LeastSquares, Measurement, ResonanceData, ResonanceEstimate
 
 from .averaging import perturbed, uncertainty
 from .prior import LevelPrior
@@ -50,7 +50,7 @@ def fit(
     best = ensemble.representative(marginals)
     return ResonanceEstimate(
         prior.ladder(best.levels),
-        tuple(map(prior.ladder, perturbed(modes, rng))),
+        tuple(map(prior.ladder, perturbed(prior, modes, rng))),
         weights,
         uncertainty(ensemble, best, marginals),
         problem.named(best.nuisance),
@@ -59,5 +59,12 @@ def fit(
 
 def _tolerance(data: ResonanceData) -> float:
     """The coarsest power of ten to which the model can be computed, and stay within the noise."""
-    noise = min(np.median(measurement.covariance.statistical) for measurement in data.measurements)
+    noise = min(np.median(each.covariance.statistical) / _scale(each) for each in data.measurements)
     return 10.0 ** int(np.clip(np.floor(np.log10(noise)), _FINEST, _COARSEST))
+
+
+def _scale(measurement: Measurement) -> float:
+    """The model's errors grow with its values, which for a transmission reach 1."""
+    if measurement.setup.kind == "transmission":
+        return 1.0
+    return float(max(np.abs(measurement.value).max(), np.median(measurement.covariance.statistical)))

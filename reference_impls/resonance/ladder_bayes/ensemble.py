@@ -22,18 +22,14 @@ Choices = NDArray[np.intp]  # a row for each ladder, with the index of its optio
 _PARTICLES = 1500
 _COUPLED = 8  # the strongest regions are fitted in all pairs, the others only with their neighbours
 _MISFIT = 0.3  # of the regression, in log evidence, near the best combination
-_NEAR, _MISFIT_DOUBLES = (
-    5.0,
-    2.0,
-)  # beyond this fall in log probability it grows, by itself for each such fall
+# Beyond this fall in log probability it grows, by itself for each such fall.
+_NEAR, _MISFIT_DOUBLES = 5.0, 2.0
 _BATCH, _MAX_BATCHES = 12, 12
 _EXPLORATION = 1.5  # the temperature of the proposals while the regression learns
 _PREDICTED = 1.5  # it has learnt when it misses no log evidence of a batch by more
 _MAX_REDRAWS, _EFFICIENT = 3, 0.7  # draws are repeated until their effective number is this share of all
-_ROUGH, _HOPELESS = (
-    1.0,
-    60.0,
-)  # in cost: the gain at which a combination's fit ends, and the rise at which it fails
+# In cost: the gain at which a combination's fit ends, and the rise at which it fails.
+_ROUGH, _HOPELESS = 1.0, 60.0
 _LOCAL_WEIGHT = 3.0  # of the regions' own probabilities against the whole's, in choosing the representative
 _LEAST_PROBABILITY = 1e-9
 # The regression's prior, Eq. 11, in log evidence.
@@ -50,7 +46,7 @@ class Ensemble:
         self.posterior, self.spacing, self.options, self._nuisance = posterior, spacing, options, nuisance
         self._modes: dict[tuple[int, ...], LadderMode] = {}
         self._scores: dict[tuple[int, ...], float] = {}
-        self._strength = np.array([region[0].levels["neutron_width"].sum() for region in options])
+        self._strength = np.array([posterior.prior.strength(region[0].levels).sum() for region in options])
         self._spins = [np.array([self._polarisation(option) for option in region]) for region in options]
         self._offsets = np.cumsum([0, *map(len, options)])
         self._pairs = np.triu_indices(len(options), 1)
@@ -125,7 +121,7 @@ class Ensemble:
     def _polarisation(self, option: Option) -> Floats:
         """Each group's share of the option's strength, less an even share."""
         groups, levels = len(self.posterior.prior.groups), option.levels
-        strength = np.bincount(levels["group"], levels["neutron_width"], groups)
+        strength = np.bincount(levels["group"], self.posterior.prior.strength(levels), groups)
         return (strength - strength.mean()) / (strength.sum() or 1)
 
     def _features(self, choices: Choices) -> Floats:

@@ -7,10 +7,8 @@ import numpy as np
 
 from .prior import LevelPrior, Levels
 
-_SHARE, _SEPARATION = (
-    0.25,
-    0.8,
-)  # of a new doublet: the partner's part of the strength, and its distance in reaches
+# Of a new doublet: the partner's part of the strength, and its distance in reaches.
+_SHARE, _SEPARATION = 0.25, 0.8
 _OVERLAP = 3.0  # a neighbour within this many reaches inherits a removed level's strength
 _WIDTH_FACTOR, _WIDTH_TRIALS = 3.0, 12  # a broad level is tried with widths this factor apart,
 _WIDEST = 5.0  # up to this many mean widths
@@ -32,16 +30,25 @@ def spin_changes(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
         )
 
 
+def sign_changes(levels: Levels) -> Iterator[Levels]:
+    """Each level with each further amplitude reversed, which reverses how it interferes with its neighbours."""
+    for index, channel in np.ndindex(levels["further"].shape):
+        changed = levels.copy()
+        changed["further"][index, channel] *= -1
+        yield changed
+
+
 def removals(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
     """The levels without each one, whose strength goes to a neighbour that overlaps it."""
-    energy, width, reach = levels["energy"], levels["neutron_width"], prior.reach(levels)
+    energy, strength, reach = levels["energy"], prior.strength(levels), prior.reach(levels)
     for index in range(len(levels)):
         rest = np.delete(levels, index)
         distance = np.abs(rest["energy"] - energy[index])
         if len(rest) and distance.min() < _OVERLAP * reach[index]:
             heir = rest[distance.argmin()]
-            heir["neutron_width"] += width[index]
-            heir["energy"] += (energy[index] - heir["energy"]) * width[index] / heir["neutron_width"]
+            gained = strength[index] / prior.abundance[heir["group"]]
+            heir["neutron_width"] += gained
+            heir["energy"] += (energy[index] - heir["energy"]) * gained / heir["neutron_width"]
         yield rest
 
 
@@ -70,11 +77,11 @@ def broadenings(prior: LevelPrior, level: np.void) -> Levels:
 
 
 def _reassigned(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:
-    """The levels with some moved to other spin groups, keeping their gΓn."""
+    """The levels with some moved to other spin groups, keeping their gΓn times their abundance."""
     levels = levels.copy()
     for index, new in groups.items():
         level, old = levels[index], levels["group"][index]
-        level["neutron_width"] *= prior.spin_weight[old] / prior.spin_weight[new]
+        level["neutron_width"] *= prior.weight[old] / prior.weight[new]
         level["capture_width"] *= prior.capture_width[new] / prior.capture_width[old]
         level["group"] = new
     return levels

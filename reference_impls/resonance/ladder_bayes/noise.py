@@ -14,10 +14,8 @@ from benchmark_suite.resonance import (
 
 _HIDDEN_SHARE = 0.5  # of the smallest reported uncertainty, taken to be systematic where none is declared
 _MAX_NORMALISATION = 0.04  # the default allowance of real data
-_BROADENING, _SKEW = (
-    0.25,
-    0.6,
-)  # 1σ of the second and third moments of a real line shape, in units of its width
+# 1σ of the second and third moments of a real line shape, in units of its width.
+_BROADENING, _SKEW = 0.25, 0.6
 _STEADY = 20  # imagined points of χ² = 1, which steady the scale of a short measurement
 
 

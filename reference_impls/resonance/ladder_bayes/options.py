@@ -10,7 +10,7 @@ import numpy as np
 from benchmark_suite.resonance import Floats
 
 from .posterior import LadderMode
-from .prior import Levels
+from .prior import LevelPrior, Levels
 
 _PLAUSIBLE = 6.0  # the fall in log probability within which an option is kept
 
@@ -22,6 +22,7 @@ class Option:
     region: int
     mode: LadderMode
     score: float
+    prior: LevelPrior
     varied: bool = False
     extended: bool = False
 
@@ -35,7 +36,7 @@ class Option:
 
     @cached_property
     def spin(self) -> int:
-        return leading_group(self.levels)
+        return leading_group(self.prior, self.levels)
 
     def same_as(self, other: Option) -> bool:
         """Whether both have the same spins, and parameters that agree within their errors."""
@@ -48,9 +49,9 @@ class Option:
         return bool((np.abs([shift, growth]) < (self.errors[i] + other.errors[j]).T[:2]).all())
 
 
-def leading_group(levels: Levels) -> int:
+def leading_group(prior: LevelPrior, levels: Levels) -> int:
     """The group of the strongest level, or -1 if there is none."""
-    return int(levels["group"][levels["neutron_width"].argmax()]) if len(levels) else -1
+    return int(levels["group"][prior.strength(levels).argmax()]) if len(levels) else -1
 
 
 def plausible(options: list[Option]) -> list[Option]:

@@ -24,7 +24,7 @@ _MIN_AMPLITUDE, _MAX_AMPLITUDE = 1e-3, 8.0  # sqrt(Γn / its mean)
 _MAX_LOG_CAPTURE, _MAX_PULL = 3.0, 6.0
 # The largest steps, within which the model stays near linear. An amplitude's is a share of itself, between limits.
 _AMPLITUDE_SHARE, _LEAST_AMPLITUDE_STEP, _AMPLITUDE_STEP = 0.7, 0.02, 0.5
-_LOG_CAPTURE_STEP, _PULL_STEP = 0.3, 2.0
+_LOG_CAPTURE_STEP, _FURTHER_STEP, _PULL_STEP = 0.3, 0.4, 2.0
 
 _ITERATIONS, _SETTLED = 25, 0.2  # the most steps to a mode, and the gain in cost at which it is reached
 _OPTIMISM = 1.5  # all further steps are taken to gain at most this many times what the next one promises
@@ -59,7 +59,7 @@ class LadderMode:
 
     @cached_property
     def errors(self) -> Floats:
-        """A row for each level: the 1σ of E, ln Γn and ln Γγ."""
+        """A row for each level: the 1σ of E, ln Γn, ln Γγ and each further amplitude."""
         return np.sqrt(self.layout.by_level(np.diag(self.covariance))).T
 
 
@@ -92,13 +92,17 @@ class LadderPosterior:
 class _Cost:
     """Eq. 7: the posterior of given levels as least squares, in E, sqrt(Γn / mean), ln(Γγ / mean) and the nuisances.
 
-    The residuals are the data's, then those of the priors of capture widths, neutron widths and close spacings.
+    The residuals are the data's, then those of the priors of further amplitudes (which are in units of their σ),
+    capture widths, neutron widths and close spacings.
     """
 
     def __init__(self, posterior: LadderPosterior, levels: Levels, nuisance: Floats) -> None:
         self.problem, self.prior, self.levels = posterior.problem, posterior.prior, levels
-        self.layout = layout = self.problem.layout(self.prior.ladder(levels), PARAMETERS)
-        self.energy, self.neutron, self.capture = map(layout.columns, PARAMETERS)
+        self.layout = layout = self.problem.layout(
+            self.prior.ladder(levels), (*PARAMETERS, "further_amplitudes")
+        )
+        self.energy, self.neutron, self.capture, self.further = map(layout.columns, layout.vary)
+        self.further_sigma = np.sqrt(self.prior.further_widths[levels["group"]]).T.ravel()
         self.mean_width = self.prior.mean_width(levels)
         self.mean_capture = self.prior.capture_width[levels["group"]]
         self.whitener, self.gaps = self.prior.capture_whitener(levels["group"]), self.prior.close_gaps(levels)
@@ -107,10 +111,12 @@ class _Cost:
         capture = np.log(levels["capture_width"] / self.mean_capture)
         low, high = posterior.edges[levels["region"]], posterior.edges[levels["region"] + 1]
         amplitude_step = np.minimum(_AMPLITUDE_SHARE * amplitude + _LEAST_AMPLITUDE_STEP, _AMPLITUDE_STEP)
-        self.start = self._pack(levels["energy"], amplitude, capture, nuisance)
-        self.lower = self._pack(low, _MIN_AMPLITUDE, -_MAX_LOG_CAPTURE, -_MAX_PULL)
-        self.upper = self._pack(high, _MAX_AMPLITUDE, _MAX_LOG_CAPTURE, _MAX_PULL)
-        self.max_step = self._pack(self.prior.reach(levels), amplitude_step, _LOG_CAPTURE_STEP, _PULL_STEP)
+        self.start = self._pack(levels["energy"], amplitude, capture, levels["further"], nuisance)
+        self.lower = self._pack(low, _MIN_AMPLITUDE, -_MAX_LOG_CAPTURE, -_MAX_AMPLITUDE, -_MAX_PULL)
+        self.upper = self._pack(high, _MAX_AMPLITUDE, _MAX_LOG_CAPTURE, _MAX_AMPLITUDE, _MAX_PULL)
+        self.max_step = self._pack(
+            self.prior.reach(levels), amplitude_step, _LOG_CAPTURE_STEP, _FURTHER_STEP, _PULL_STEP
+        )
 
     def evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         """The residuals and their Jacobian."""
@@ -119,6 +125,12 @@ class _Cost:
         misfit, slopes = self.problem.linearise(self.prior.ladder(levels), nuisance, self.layout.vary)
         slopes[:, self.neutron] *= 2 * self.mean_width * amplitude
         slopes[:, self.capture] *= levels["capture_width"]
+        if self.prior.channels:
+            slopes[:, self.further] *= self.further_sigma
+            misfit, slopes = (
+                np.append(misfit, x[self.further]),
+                np.vstack([slopes, np.eye(len(x))[self.further]]),
+            )
 
         spacing = self.gaps @ x[self.energy]
         penalty, slope = deviance(np.concatenate([amplitude, np.abs(spacing) + _LEAST_SPACING]))
@@ -180,16 +192,14 @@ class _Cost:
         room = (self.upper - self.lower)[self.energy]
         return np.diag(stiffness.sum(axis=0) + 2 * np.pi / room**2) - stiffness
 
-    def _pack(
-        self, energy: Floats, amplitude: Floats | float, capture: Floats | float, nuisance: Floats | float
-    ) -> Floats:
-        return self.layout.pack(
-            {"energy": energy, "neutron_width": amplitude, "capture_width": capture}, nuisance
-        )
+    def _pack(self, *values: Floats | float) -> Floats:
+        """A vector from the values of each parameter of the levels, and then of the nuisances."""
+        return self.layout.pack(dict(zip(self.layout.vary, values, strict=False)), values[-1])
 
     def _levels(self, x: Floats) -> Levels:
         levels = self.levels.copy()
         levels["energy"] = x[self.energy]
         levels["neutron_width"] = self.mean_width * x[self.neutron] ** 2
         levels["capture_width"] = self.mean_capture * np.exp(x[self.capture])
+        levels["further"] = x[self.further].reshape(self.prior.channels, len(levels)).T
         return levels

@@ -5,14 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmark_suite.resonance import Floats, Ladder, ResonanceData, instrument_width
+from benchmark_suite.resonance import PARAMETERS, Floats, Ladder, ResonanceData, instrument_width
 
-# The search keeps levels in arrays of this type. `group` indexes the data's averages.
-LEVEL = np.dtype(
-    [("region", int), ("group", int), ("energy", float), ("neutron_width", float), ("capture_width", float)]
-)
-Levels = NDArray[np.void]
+Levels = NDArray[np.void]  # the search's levels, in arrays of a `LevelPrior`'s `dtype`
 
+_FIRST_AMPLITUDE = 0.7  # of a new level in each further channel, in its σ: about the median
 _SPACINGS = np.arange(8192) * 0.02  # in mean spacings: fine beside Wigner's surmise, and longer than any gap
 _LEAST_MASS = 1e-14  # of a gap, above the rounding of the Fourier transform
 _CLOSE = 0.3  # of Wigner's mode: closer neighbours repel enough to move their energies
@@ -24,44 +21,73 @@ class LevelPrior:
     """The prior of the levels' widths. The mean capture width is itself uncertain, by `capture_error`."""
 
     def __init__(self, data: ResonanceData, capture_error: float) -> None:
-        self.nuclide, self._window, self._capture_error = data.nuclide, data.window, capture_error
+        self.data, self._capture_error, averages = data, capture_error, data.averages
         self._energies = np.geomspace(*data.level_range, _BLUR_POINTS)
         self._blur = instrument_width(data, self._energies)
-        self.l, self.j, self.spacing, self._reduced, self.capture_width, self._dof = np.array(
-            [
-                (g.l, g.j, g.spacing, g.reduced_neutron_width, g.capture_width, g.capture_dof)
-                for g in data.averages
-            ]
+        self.groups = range(len(averages))
+        self.spacing, self._reduced, self._dof = np.array(
+            [(group.spacing, group.reduced_neutron_width, group.capture_dof) for group in averages]
         ).T
-        self.spin_weight = data.nuclide.spin_weight(self.j)
-        self.groups = range(len(data.averages))
+        self._typical = typical = Ladder.joined(
+            *(group.levels([1.0], 0.0) for group in averages)
+        )  # one of each group
+        self.capture_width, self.further_widths = typical.capture_width, typical.further_widths
+        self.abundance = data.abundance(typical) / data.abundance(typical).max()
+        self.weight = self.abundance * data.spin_weight(typical)  # how much a group's Γn shows
+        self.channels = self.further_widths.shape[1]
+        # `group` indexes the data's averages, and `further` holds amplitudes in units of their σ.
+        widths = [(name, float) for name in PARAMETERS]
+        self.dtype = np.dtype(
+            [("region", int), ("group", int), *widths, ("further", float, (self.channels,))]
+        )
 
     def levels(self, group: int, energy: Floats, neutron_width: Floats | float) -> Levels:
-        """New levels, with the mean capture width."""
-        levels = np.zeros(len(energy), LEVEL)
+        """New levels, whose other widths are typical."""
+        levels = np.zeros(len(energy), self.dtype)
         levels["group"], levels["energy"], levels["neutron_width"] = group, energy, neutron_width
-        levels["capture_width"] = self.capture_width[group]
+        levels["capture_width"], levels["further"] = self.capture_width[group], _FIRST_AMPLITUDE
         return levels
 
     def ladder(self, levels: Levels) -> Ladder:
-        group = levels["group"]
+        group, typical, amplitudes = levels["group"], self._typical, levels["further"]
         return Ladder(
-            levels["energy"], self.l[group], self.j[group], levels["neutron_width"], levels["capture_width"]
+            levels["energy"],
+            typical.l[group],
+            typical.j[group],
+            levels["neutron_width"],
+            levels["capture_width"],
+            self.further_widths[group] * amplitudes * np.abs(amplitudes) if self.channels else (),
+            typical.nuclide[group],
+            typical.sequence[group],
         )
 
     def mean_width(self, levels: Levels) -> Floats:
         """The mean Γn of each level's group at its energy."""
-        group = levels["group"]
-        return (
-            2 * self.nuclide.penetrability(self.l[group].astype(int), levels["energy"]) * self._reduced[group]
-        )
+        group, widths = levels["group"], np.zeros(len(levels))
+        l, place = self._typical.l[group], self._typical.nuclide[group]
+        for index in set(place.tolist()):
+            penetrability = self.data.nuclides[index].penetrability(l, levels["energy"])
+            np.multiply(2 * penetrability, self._reduced[group], out=widths, where=place == index)
+        return widths
+
+    def strength(self, levels: Levels) -> Floats:
+        """Each level's Γn, times the relative abundance of its nuclide."""
+        return levels["neutron_width"] * self.abundance[levels["group"]]
+
+    def further_width(self, levels: Levels) -> Floats:
+        """The sum of each level's further widths, without their signs."""
+        return np.vecdot(self.further_widths[levels["group"]], levels["further"] ** 2)
 
     def reach(self, levels: Levels) -> Floats:
         """How wide each level looks (eV). Of one outside the window, only a wing is seen."""
         energy = levels["energy"]
         natural = (
-            levels["neutron_width"] + levels["capture_width"] + np.abs(energy - energy.clip(*self._window))
+            levels["neutron_width"]
+            + levels["capture_width"]
+            + np.abs(energy - energy.clip(*self.data.window))
         )
+        if self.channels:
+            natural += self.further_width(levels)
         return np.hypot(np.interp(energy, self._energies, self._blur), natural / 2)
 
     def close_gaps(self, levels: Levels) -> Floats:

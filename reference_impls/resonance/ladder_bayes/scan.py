@@ -1,11 +1,11 @@
 """Where one more weak level would help: a matched filter across the whole range."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmark_suite.resonance import Floats
+from benchmark_suite.resonance import Floats, Formalism, Ladder, LeastSquares, ReactionKind
 
 from .posterior import LadderMode, LadderPosterior
 from .prior import Levels
@@ -46,11 +46,12 @@ def scan(posterior: LadderPosterior, mode: LadderMode) -> LevelScan:
     """Eq. 12: each probe is fitted alone and linearly, with the mode's own parameters free to adjust."""
     prior, problem = posterior.prior, posterior.problem
     probes = _probes(posterior)
-    slopes = []
-    for batch in np.array_split(probes, 1 + len(probes) // _BATCH):
-        ladder = prior.ladder(np.concatenate([batch, mode.levels]))
-        _, jacobian = problem.linearise(ladder, mode.nuisance, ["neutron_width"])
-        slopes.append(jacobian[:, problem.layout(ladder, ["neutron_width"]).of_levels(range(len(batch)))])
+    ladder, held, slopes = prior.ladder(probes), prior.ladder(mode.levels), []
+    if prior.channels:
+        problem, ladder = _isolated(problem, ladder)
+    for batch in np.array_split(np.arange(len(probes)), 1 + len(probes) // _BATCH):
+        _, jacobian = problem.linearise(ladder[batch], mode.nuisance, ["neutron_width"], held)
+        slopes.append(jacobian[:, problem.layout(ladder[batch], ["neutron_width"]).level_columns])
     slope = np.hstack(slopes)
     overlap = mode.jacobian[: len(slope)].T @ slope
     absorbed = mode.covariance @ overlap
@@ -67,13 +68,13 @@ def scan(posterior: LadderPosterior, mode: LadderMode) -> LevelScan:
 def invisible_share(posterior: LadderPosterior, result: LevelScan) -> Floats:
     """For each group, the Porter-Thomas probability of a level too weak to be a peak of the scan."""
     prior, probes = posterior.prior, result.probes.copy()
-    limit = _VISIBLE * result.error * prior.spin_weight[probes["group"]]
+    limit = _VISIBLE * result.error * prior.weight[probes["group"]]
     low, high = posterior.problem.data.window
     inside = np.abs(probes["energy"] - (low + high) / 2) <= (high - low) / 2 + result.reach
     shares = []
     for group in prior.groups:
         probes["group"] = group
-        ratio = limit / prior.spin_weight[group] / prior.mean_width(probes)
+        ratio = limit / prior.weight[group] / prior.mean_width(probes)
         shares.append(math.erf(np.sqrt(np.median(ratio[inside]) / 2)))
     return np.clip(shares, *_INVISIBLE_SHARES)
 
@@ -82,9 +83,7 @@ def _probes(posterior: LadderPosterior) -> Levels:
     """Levels of no width, about their own reach apart, in the group that shows most."""
     prior, (low, high) = posterior.prior, posterior.problem.data.level_range
     middle = np.array([(low + high) / 2])
-    strength = [
-        prior.spin_weight[g] * prior.mean_width(prior.levels(g, middle, 0.0))[0] for g in prior.groups
-    ]
+    strength = [prior.weight[g] * prior.mean_width(prior.levels(g, middle, 0.0))[0] for g in prior.groups]
     group, fine = int(np.argmax(strength)), np.linspace(low, high, _FINE_POINTS)
     density = 1 / prior.reach(prior.levels(group, fine, 0.0))
     count = np.r_[0, np.cumsum(density[1:] + density[:-1])] * (fine[1] - fine[0]) / 2
@@ -92,3 +91,31 @@ def _probes(posterior: LadderPosterior) -> Levels:
         np.linspace(0, count[-1], min(int(count[-1]) + _SPARE_PROBES, _MAX_PROBES)), count, fine
     )
     return prior.levels(group, energy[1:-1], 0.0)
+
+
+def _isolated(problem: LeastSquares, probes: Ladder) -> tuple[LeastSquares, Ladder]:
+    """The probes as single Breit-Wigner levels of a nuclide of their own, and the problem with that nuclide.
+
+    Through their fission widths they would interfere with the real levels, even with no neutron width.
+    """
+    data, (place, *label) = problem.data, probes.labels()[0]
+    nuclide = data.nuclides[place]
+    group = nuclide.group(*label)  # type: ignore[arg-type]
+    kept = [i for i, channel in enumerate(group.channels[1:]) if channel.reaction is not ReactionKind.ELASTIC]
+    channels = tuple(replace(group.channels[i], external=None) for i in (0, *(1 + i for i in kept)))
+    group = replace(group, channels=channels, scatters=False)
+    copy = replace(nuclide, fission_channels=0, formalism=Formalism.SINGLE_LEVEL, groups=(group,))
+
+    measurements = []
+    for measurement in data.measurements:
+        abundances = measurement.setup.composition(data.nuclides)
+        setup = replace(measurement.setup, abundances=(*abundances, abundances[place]))
+        measurements.append(replace(measurement, setup=setup))
+    allowances = replace(data.allowances, reweight=False)  # the covariances are those of `problem`
+    widened = replace(
+        data, measurements=tuple(measurements), allowances=allowances, others=(*data.others, copy)
+    )
+    own = replace(probes, further_widths=probes.further_widths[:, kept], sequence=0 * probes.sequence)
+    return LeastSquares(widened, problem.model.tolerance).weighted(problem.covariances), own.of_nuclide(
+        len(data.nuclides)
+    )

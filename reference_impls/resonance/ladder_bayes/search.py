@@ -16,7 +16,7 @@ from .ensemble import Ensemble
 from .noise import reweighted
 from .options import Option, leading_group, plausible
 from .posterior import LadderMode, LadderPosterior
-from .prior import LEVEL, LevelPrior, Levels, SpacingPrior
+from .prior import LevelPrior, Levels, SpacingPrior
 from .scan import LevelScan, invisible_share, scan
 
 _SURE, _POSSIBLE = 4.0, 2.0  # significances of a new level, in σ
@@ -37,7 +37,7 @@ class Search:
     def __init__(self, problem: LeastSquares, prior: LevelPrior, effort: int) -> None:
         self.prior, self._effort = prior, effort
         self.posterior = LadderPosterior(problem, prior, np.array(problem.data.level_range))
-        self.best = self.posterior.find_mode(np.empty(0, LEVEL), np.zeros(len(problem.nuisances)))
+        self.best = self.posterior.find_mode(np.empty(0, prior.dtype), np.zeros(len(problem.nuisances)))
         survey = self._grow()
         self.spacing = SpacingPrior(
             problem.data.window, prior.spacing, invisible_share(self.posterior, survey)
@@ -45,7 +45,7 @@ class Search:
 
     def run(self, rng: np.random.Generator) -> Ensemble:
         """Settle the spins first. Then look for doublets and weak levels, until a pass gains little."""
-        if len(self.prior.groups) > 1:
+        if len(self.prior.groups) > 1 or self.prior.channels:
             self._pass(None, rng)
         for _ in range(_MAX_PASSES):
             self._reweight(rescale=True)
@@ -110,7 +110,7 @@ class Search:
         """
         self._divide(self.best.levels if births is None else np.append(self.best.levels, births))
         levels, options = self.best.levels, {}
-        strength = np.bincount(levels["region"], levels["neutron_width"], len(self.posterior.edges) - 1)
+        strength = np.bincount(levels["region"], self.prior.strength(levels), len(self.posterior.edges) - 1)
         for region in np.argsort(-strength).tolist():
             options[region] = plausible(self._explore(region, births))
             self.best = options[region][0].mode
@@ -135,7 +135,7 @@ class Search:
 
     def _explore(self, region: int, births: Levels | None) -> list[Option]:
         """Vary the spins of each promising option and remove its levels; add levels to the best one."""
-        options = [Option(region, self.best, self._score(self.best))]
+        options = [Option(region, self.best, self._score(self.best), self.prior)]
         for _ in range(self._effort):
             options.sort(key=lambda option: -option.score)
             leader = options[0]
@@ -151,9 +151,9 @@ class Search:
             option.varied = True
             for start in moves.spin_changes(self.prior, option.levels):
                 # The ensemble needs a rival to the leader's spin, however poor it is beside these neighbours.
-                wanted = option is leader and leading_group(start) != leader.spin
+                wanted = option is leader and leading_group(self.prior, start) != leader.spin
                 self._try(options, start, np.inf if wanted else ceiling)
-            for start in moves.removals(self.prior, option.levels):
+            for start in (*moves.removals(self.prior, option.levels), *moves.sign_changes(option.levels)):
                 self._try(options, start, ceiling)
         return options
 
@@ -171,7 +171,7 @@ class Search:
         mode = self.posterior.find_mode(
             np.append(levels[levels["region"] != region], start), self.best.nuisance, ceiling
         )
-        option = Option(region, mode, self._score(mode))
+        option = Option(region, mode, self._score(mode), self.prior)
         twin = next((index for index, other in enumerate(options) if option.same_as(other)), None)
         if twin is None:
             options.append(option)

@@ -1,5 +1,7 @@
 """Ladders as tables and as SAMMY's .par files, from users and from outside programs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance import Ladder, LevelUncertainty, ResonanceEstimate
-from benchmark_suite.resonance.files.ladders import read_estimate, read_ladder, write_ladder
+from benchmark_suite.resonance.files.ladders import read_estimate, read_ladder_table, write_ladder
 from benchmark_suite.resonance.files.par import read_par, write_par
 
 GROUPS = [(0, 3.0), (0, 4.0)]
@@ -65,7 +67,7 @@ def test_ladder_csv_keeps_uncertainties(saved):
         ResonanceEstimate(Ladder([210], 0, 3, 0.02, 0.06), uncertainty=LevelUncertainty(*errors)), path
     )
     assert path.read_text().startswith("energy_eV,l,J,neutron_width_eV,capture_width_eV,")
-    assert [column[0] for column in vars(read_estimate(path, GROUPS).uncertainty).values()] == errors
+    assert read_estimate(path, GROUPS).uncertainty.table()[:, 0].tolist() == errors
 
 
 def test_a_ladder_table_is_read_by_its_names_and_units(saved):
@@ -76,9 +78,9 @@ def test_a_ladder_table_is_read_by_its_names_and_units(saved):
 
 
 def test_some_of_the_uncertainties_are_not_dropped_in_silence(saved):
-    estimate, notes = read_ladder(saved("d.csv", "E,dE,l,J,Gn,Gg\n210,0.1,0,3,0.02,0.06\n"), GROUPS)
-    assert estimate.uncertainty is None
-    assert notes[-1].startswith("the uncertainties are not used")
+    table = read_ladder_table(saved("d.csv", "E,dE,l,J,Gn,Gg\n210,0.1,0,3,0.02,0.06\n"))
+    assert table.uncertainty is None
+    assert table.notes[-1].startswith("the uncertainties are not used")
 
 
 @pytest.mark.parametrize(
@@ -137,3 +139,53 @@ def test_sammys_own_par_file(reference_data):
     np.testing.assert_allclose(
         ladder[[0, -1]].table().T, [[-5e4, 0, 0.5, 14797, 1.5], [5.395e5, 0, 0.5, 79178, 2]]
     )
+
+
+def test_ladder_csv_keeps_further_widths_nuclides_and_sequences(saved):
+    ladder = Ladder([8.0, 9.0], 1, 3, 0.02, 0.06, [[0.1, -0.2], [0, 0]], nuclide=[0, 2], sequence=[1, 0])
+    uncertainty, path = (
+        LevelUncertainty([0.1, 0.2], 0.01, 0.02, 1, 1, further_width=[0.03, 0]),
+        saved("f.csv", ""),
+    )
+    write_ladder(ResonanceEstimate(ladder, uncertainty=uncertainty), path)
+    read = read_estimate(path, GROUPS)
+    np.testing.assert_equal(vars(read.ladder), vars(ladder))
+    np.testing.assert_equal(vars(read.uncertainty), vars(uncertainty))
+
+
+@pytest.mark.parametrize(
+    "headings", ["GFA (meV),GFB (meV)", "fission_width_1_meV,fission_width_2_meV", "Gf1 [meV],Gf2 [meV]"]
+)
+def test_fission_widths_are_found_under_their_usual_headings(saved, headings):
+    ladder = read_estimate(
+        saved("g.csv", f"E,l,J,GN,GG,{headings}\n8.7,0,4,0.001,0.04,30,-70\n"), GROUPS
+    ).ladder
+    assert (ladder.capture_width.tolist(), ladder.further_widths.tolist()) == ([0.04], [[0.03, -0.07]])
+
+
+def test_the_lines_above_a_table_give_its_formalism_radius_and_range(saved):
+    above = "# Formalism : Multi-level Breit-Wigner\n# Emax (RRR) [keV]: 2.5E+00\n# Scattering radius [fm]: 7.00\n"
+    table = read_ladder_table(saved("h.csv", above + "E,l,J,Gn,Gg\n210,0,3,0.02,0.06\n"))
+    assert (table.formalism, table.radius_fm, table.top) == ("mlbw", 7, 2500)
+
+
+@pytest.mark.parametrize(
+    "line", ["Formalism: Adler-Adler", "Scattering radius [cm]: 7", "Scattering radius: large"]
+)
+def test_such_a_line_is_refused_if_it_is_not_understood(saved, line):
+    with pytest.raises(InputError, match=r"i\.csv, line 1"):
+        read_ladder_table(saved("i.csv", f"# {line}\nE,l,J,Gn,Gg\n210,0,3,0.02,0.06\n"))
+
+
+def test_a_par_file_keeps_any_number_of_channels(saved):
+    ladder = Ladder([8.0, 9.0], 0, [3, 4], 0.02, 0.06, [[0.1, -0.2, 0.3], [0.01, 0, 0]])
+    groups, path = [(0, 3.0, 0, 0, 3), (0, 4.0, 0, 0, 1)], saved("j.par", "")
+    write_par(ladder, groups, path)
+    np.testing.assert_allclose(
+        read_estimate(path, groups).ladder.further_widths[:, :3], ladder.further_widths
+    )
+
+
+def test_a_par_file_may_start_with_its_quantum_numbers():
+    ladder = read_estimate(Path(__file__).parent / "sammy/samples/quantum-numbers.par", GROUPS[::-1]).ladder
+    np.testing.assert_allclose(ladder[0].table().ravel(), [5.3, 0, 4, 0.01424, 0.06])

@@ -1,5 +1,7 @@
 """Measured points and their covariances, as SAMMY and spreadsheets write them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -120,3 +122,13 @@ def test_notes_say_how_each_column_was_understood(saved):
         "column 3 (T): transmission",
         "column 4 (dT): error of the transmission, in percent, from the remark 'errors in percent'",
     ]
+
+
+def test_sammys_fixed_formats_are_known_by_their_columns():
+    samples = Path(__file__).parent / "sammy/samples"
+    three, touching = (read_points(samples / name) for name in ("three-a-line.dat", "csisrs-touching.dat"))
+    np.testing.assert_allclose([three.energy, three.value], [touching.energy, touching.value], atol=1e-6)
+    np.testing.assert_allclose(
+        [three.covariance.statistical, touching.covariance.statistical], 0.01, rtol=1e-3
+    )
+    assert "three points a line" in three.notes[0]

@@ -14,16 +14,18 @@ from benchmark_suite.resonance import (
     Ladder,
     LeastSquares,
     LithiumGlass,
+    NoResolution,
     Nuclide,
     Nuisance,
     NuisanceKind,
     OrrResolution,
     ParameterLayout,
+    ReactionKind,
     Setup,
     cross_sections,
 )
 from benchmark_suite.resonance.files.par import read_par
-from benchmark_suite.resonance.physics.resolution import channel_widths, flight_energy, flight_time
+from benchmark_suite.resonance.physics.resolution.flight import channel_widths, flight_energy, flight_time
 from benchmark_suite.resonance.synthetic.studies import STUDIES, TANTALUM, rpi_instruments
 
 SETUPS = [instrument.setup for instrument in rpi_instruments()]
@@ -123,3 +125,50 @@ def test_a_range_too_wide_is_refused():
     setup = Setup("wide", "transmission", np.array([1.0, 1e7]), 0.01, GaussianResolution(100))
     with pytest.raises(InputError, match="narrower window"):
         ForwardModel(TANTALUM, [setup]).predict(LADDER)
+
+
+@pytest.mark.parametrize("kind", ["transmission", "total", "capture", "fission", "absorption-cross-section"])
+def test_derivatives_by_every_width_of_every_nuclide_match_finite_differences(target, kind):
+    nuclides, ladder = target
+    if kind == "fission" and ReactionKind.FISSION not in nuclides[0].reactions:
+        kind = "elastic-cross-section"
+    setup = Setup("foil", kind, np.linspace(202, 213, 60), 0.002, GaussianResolution(40, 0.02, 20, tail=30))
+    model, vary = ForwardModel(nuclides, [setup]), (*PARAMETERS, "further_amplitudes")
+    layout, (jet,) = ParameterLayout.of(ladder, vary), model.jets(ladder, vary)
+    start = layout.vector(ladder, [])
+    for name in vary:
+        step, columns = np.zeros(layout.size), layout.columns(name)
+        step[columns] = (
+            1e-5 * np.random.default_rng(0).normal(size=start[columns].shape) * (start[columns] != 0)
+        )
+        above, below = (model.predict(layout.unpack(start + sign * step, ladder)[0])[0] for sign in (1, -1))
+        np.testing.assert_allclose(2 * step @ jet[1:], above - below, atol=2e-3 * np.abs(above - below).max())
+
+
+def test_levels_beyond_those_of_the_layout_count_but_do_not_vary(target):
+    nuclides, ladder = target
+    model = ForwardModel(
+        nuclides, [Setup("foil", "capture", np.linspace(202, 213, 30), 0.004, GaussianResolution(40))]
+    )
+    (whole,), (block,) = (model.evaluate(ladder, ParameterLayout(count, ("energy",))) for count in (6, 2))
+    np.testing.assert_allclose(block, whole[:3], atol=1e-5 * np.abs(whole).max())
+
+
+def test_the_transmission_of_a_mixture_is_the_product_of_its_parts():
+    oxygen, energy = Nuclide(15.86, 0, 5.5), np.linspace(204, 206, 9)
+    setup = Setup("oxide", "transmission", energy, 0.01, NoResolution(), abundances=(2, 5))
+    parts = (
+        ForwardModel(nuclide, [replace(setup, thickness=0.01 * atoms, abundances=())]).predict(levels)[0]
+        for nuclide, atoms, levels in ((TANTALUM, 2, LADDER), (oxygen, 5, Ladder.empty()))
+    )
+    np.testing.assert_allclose(
+        ForwardModel([TANTALUM, oxygen], [setup]).predict(LADDER)[0], np.multiply(*parts)
+    )
+
+
+def test_a_thermal_yield_is_that_of_its_cross_sections():
+    setup = Setup("foil", "capture", [0.005, 0.0253, 0.1], 0.002, GaussianResolution(15, 0.02), 294, False)
+    ladder = Ladder([-2.0, 4.3], 0, 4, [0.002, 0.004], 0.06)
+    sigma = cross_sections(TANTALUM, ladder, setup.energy, 294)
+    expected = -np.expm1(-setup.thickness * sigma.total) * sigma.capture / sigma.total
+    np.testing.assert_allclose(ForwardModel(TANTALUM, [setup]).predict(ladder)[0], expected, rtol=1e-3)

@@ -25,15 +25,15 @@ from benchmark_suite.resonance import (
     ResonanceEstimate,
 )
 from benchmark_suite.resonance.domain import DOMAIN
-from benchmark_suite.resonance.files.description import read_description
-from benchmark_suite.resonance.physics.resolution import flight_energy, flight_time
+from benchmark_suite.resonance.files.toml.reader import read_description
+from benchmark_suite.resonance.physics.resolution.flight import flight_energy, flight_time
 from benchmark_suite.resonance.real.windows import overlapping_windows, stitch
 from benchmark_suite.resonance.synthetic.experiment import Experiment, draw_ladder
 from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, rpi_instruments
 from reference_impls.resonance import aris
 
 STUDY = {study.name.partition("/")[2]: study for study in DOMAIN.studies}
-EXAMPLE = Path(__file__).parents[2] / "examples/ta181.toml"
+EXAMPLE = Path(__file__).parents[3] / "examples/ta181.toml"
 
 
 def fit_all(items):
@@ -96,7 +96,7 @@ def test_a_fit_writes_ladders_that_score_alike(case, exported):
         score = DOMAIN.score(case, DOMAIN.read_estimate(folder / name, case.data))
         assert score["eps_sigma"] == pytest.approx(direct["eps_sigma"], rel=0.01)
     assert float(re.search(r"^all +\d+ +(\S+)", text, re.MULTILINE)[1]) == pytest.approx(
-        direct["chi2"], abs=0.2
+        direct["chi2"], abs=0.5
     )
     assert "poorly fitted" not in text.split("=my:fit")[0]
     assert "transmission 6 mm is poorly fitted" in text

@@ -18,7 +18,7 @@ from benchmark_suite.resonance.report import published
 from benchmark_suite.resonance.report.findings import one_wrong_spin, paired_ratio
 from benchmark_suite.store import scorefile
 
-SCORES = Path(__file__).parents[2] / "reports/scores"
+SCORES = Path(__file__).parents[3] / "reports/scores"
 STUDIES = [study.partition("/")[2] for study in published.STUDIES]
 SIGNIFICANT = 0.00135  # three standard errors, one-sided
 

@@ -1,0 +1,1 @@
+"""A SAMMY case as it is: its input (.inp), parameter (.par) and data (.dat) files."""

@@ -1,0 +1,270 @@
+"""The three files of a SAMMY case, as a description of one measurement."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
+from benchmark_suite.resonance.files.description import Described
+from benchmark_suite.resonance.files.evaluation import Evaluation, is_evaluation, read_evaluation
+from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS, standard_name
+from benchmark_suite.resonance.files.levels import ParGroup
+from benchmark_suite.resonance.files.parsing import naming
+from benchmark_suite.resonance.inference.averages import average_parameters
+from benchmark_suite.resonance.inference.covariance import Covariance
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.resolution.kernel import NoResolution
+from benchmark_suite.resonance.physics.setup import Corrections, Setup
+from benchmark_suite.resonance.physics.theory.doppler import BOLTZMANN
+
+from .cards import Card, CardSet, Deck
+from .commands import Collisions, Commands, read_commands
+from .data import read_sammy_points
+from .experiment import EXPERIMENT_CARDS, Conditions
+from .groups import ListedGroup, read_groups
+from .par import FUDGE, read_par_file
+from .target import TARGET_CARDS, nuclides
+
+# A fit holds the case's levels outside the range, and this much (b) of a smooth background may correct them.
+SCATTERING = 0.5
+_RADIUS = 1.45  # fm times the cube root of the compound nucleus's mass, where the case gives none
+_TEN_PERCENT = 0.1
+_GAUSSIAN_WIDTH = 0.01  # a Doppler width, over its energy, at which a Gaussian kernel is about 0.5% off
+
+# The type of data, by its first five letters.
+_KINDS = {
+    "TRANS": "transmission",
+    "TOTAL": "total",
+    "CAPTU": "capture-cross-section",
+    "ABSOR": "absorption-cross-section",
+    **dict.fromkeys(["ELAST", "SCATT"], "elastic-cross-section"),
+    **dict.fromkeys(["FISSI", "REACT", "INELA"], "fission-cross-section"),
+}
+_YIELDS = {"capture-cross-section": "capture", "fission-cross-section": "fission"}
+# Uncertainties and covariances of parameters, and parameters of other data sets.
+_WITHOUT_EFFECT = ("EXPLI", "RELAT", "PRIOR", "COVAR", "UNUSE", "ADJUS")
+
+
+def is_sammy_input(path: Path) -> bool:
+    return path.suffix.lower() == ".inp"
+
+
+def read_case(inp: Path, par: Path, dat: Path, window: tuple[float, float] | None = None) -> Described:
+    """`par` may be an ENDF-6 file. `window` (eV) overrides the energy range of the input file.
+
+    The description's data hold the case's levels outside the window, and its evaluations hold them all.
+    """
+    deck, conditions = Deck(inp), Conditions()
+    deck.take("the title")
+    heading = deck.take("the element and the energy range")
+    commands = read_commands(deck.until_blank())
+    pairs = deck.until_blank() if commands.particle_pairs else []
+    if commands.broadening:
+        conditions.read_broadening(deck)
+    sample = deck.take("the radius and the thickness")
+    conditions.radius, conditions.thickness = sample.numbers(2)
+    kind = _kind(deck.take("the type of data"), commands)
+    groups, card_sets = _groups(deck, pairs, commands)
+
+    parameters = None if is_evaluation(par) else read_par_file(par)
+    if parameters:
+        groups, card_sets = parameters.groups or groups, card_sets + parameters.card_sets
+        if not groups:
+            raise InputError(f"{inp}: no spin groups, and {par.name} has none either")
+    _apply(card_sets, groups if parameters else None, conditions)
+
+    numbered: list[ParGroup | None] = []
+    if parameters:
+        mass = heading.number(11, 20)
+        radius = conditions.radius or _RADIUS * (NEUTRON_MASS + max(mass, 0)) ** (1 / 3)
+        parts, numbered = nuclides(
+            groups, parameters.levels, mass, radius, commands.formalism, "fission" in kind
+        )
+        if len(parts) == 1 and "-" in (name := standard_name(heading.word(1, 10))):
+            parts = [(replace(parts[0][0], name=name), parts[0][1])]
+        evaluations = [Evaluation.of([part]) for part in parts]
+    else:
+        evaluations = read_evaluation(par).isotopes()
+
+    stated = evaluations[0].limits if commands.endf_range and not parameters else heading.numbers(2, first=21)
+    rows = _points(dat, commands, sample, window, (stated[0], stated[1] or np.inf))
+    with naming(inp):
+        measurements = _measurements(dat.stem, kind, rows, commands, conditions, sample)
+        ends = rows[0, 0], max(rows[-1, 0], np.nextafter(rows[0, 0], np.inf))
+        allowances = _allowances(conditions, parameters.fudge if parameters else FUDGE)
+        data = _data(evaluations, measurements, ends, allowances, keeps_groups=bool(parameters))
+    _check_doppler(commands, data)
+    notes = [
+        f"{dat.name}: {len(rows):,} points in SAMMY's {commands.data_format.label} format",
+        *commands.notes,
+    ]
+    return Described(
+        data, dict(enumerate(evaluations)), notes=notes, inputs=(inp, par, dat), numbering=numbered
+    )
+
+
+def _kind(card: Card, commands: Commands) -> str:
+    if (kind := _KINDS.get(card.key)) is None:
+        raise card.refusal(f"the type of data {card.text.strip().upper()!r}")
+    if commands.collisions is Collisions.THIN or kind in ("transmission", "total"):
+        return kind
+    if kind not in _YIELDS:
+        raise card.refusal(f"self-shielding of {card.text.strip().upper()!r}")
+    if commands.collisions is Collisions.ALL and not commands.infinite_slab:
+        raise card.refusal(
+            "multiple scattering in a FINITE SLAB, which is the default without INFINITE SLAB,"
+        )
+    if commands.per_thickness is None:
+        raise card.error("a shielded sample needs NORMALIZE AS YIELD, or NORMALIZE AS CROSS SECTION")
+    return _YIELDS[kind]
+
+
+def _groups(deck: Deck, pairs: list[Card], commands: Commands) -> tuple[list[ListedGroup], list[CardSet]]:
+    """The rest of the input file."""
+    if "." in deck.top.word(1, 5):  # the target's spin, as old files have it, which SAMMY no longer reads
+        deck.take("the spin groups")
+    groups = [] if deck.top.is_title else read_groups(deck.until_blank(), pairs)
+    deck.skip_blanks()
+    if commands.collisions is not Collisions.THIN and not deck.top.is_title:
+        deck.until_blank()  # the sample's size, which an infinite slab lacks
+    return groups, deck.card_sets()
+
+
+def _apply(card_sets: list[CardSet], groups: list[ListedGroup] | None, conditions: Conditions) -> None:
+    """Later cards override earlier ones. Without groups, the levels come from an ENDF-6 file."""
+    for title, cards in card_sets:
+        if title.key in TARGET_CARDS and groups is not None:
+            TARGET_CARDS[title.key](cards, groups)
+        elif title.key in EXPERIMENT_CARDS:
+            EXPERIMENT_CARDS[title.key](conditions, cards)
+        elif title.key not in _WITHOUT_EFFECT:
+            raise title.refusal(f"the set of cards {title.text.strip().upper()[:60]!r}")
+
+
+def _points(
+    path: Path,
+    commands: Commands,
+    sample: Card,
+    window: tuple[float, float] | None,
+    stated: tuple[float, float],
+) -> Floats:
+    """Rows of an energy, a value and its uncertainty, ascending, within the window or else the stated range."""
+    line, energy, value, sigma = read_sammy_points(path, commands.data_format).T
+    if (energy < 0).any():
+        raise InputError(f"{path}, line {line[energy < 0][0]:.0f}: the energy must be positive")
+    low, high = window or stated
+    # Such files are often written in single precision.
+    inside = (energy >= low * (1 - 1e-7)) & (energy <= high * (1 + 1e-7))
+    if not inside.any():
+        if window:
+            raise InputError(
+                f"{path}: no point lies in {low:g}-{high:g} eV; they span {energy.min():g}-{energy.max():g} eV"
+            )
+        commands.notes.append(
+            f"{path.name}: no point lies in the stated range, {low:g}-{high:g} eV, so all are used"
+        )
+        inside[:] = True
+    if commands.ten_percent:
+        sigma = _TEN_PERCENT * np.abs(value)
+    sigma = np.maximum(sigma, sample.number(41, 50))  # VMIN
+    if (lacking := inside & (sigma <= 0)).any():
+        if lacking.sum() == inside.sum():
+            raise InputError(
+                f"{path}: no point has an uncertainty; USE TEN PERCENT DATA UNCERTAINTY would give it one"
+            )
+        commands.notes.append(
+            f"{path.name}: {lacking.sum()} points without an uncertainty left out, from line {line[lacking][0]:.0f}"
+        )
+    rows = np.column_stack([energy, value, sigma])[inside & ~lacking]
+    return rows[np.argsort(rows[:, 0], kind="stable")]
+
+
+def _measurements(
+    name: str, kind: str, rows: Floats, commands: Commands, conditions: Conditions, sample: Card
+) -> list[Measurement]:
+    """One, or two where the lowest energies are not to be broadened."""
+    energy, value, sigma = rows.T
+    constant, slope = sample.numbers(2, first=21)  # DCOVA and DCOVB
+    covariance = (
+        Covariance(sigma, (constant + slope * energy)[:, None])
+        if commands.off_diagonal
+        else Covariance(sigma)
+    )
+    corrections = conditions.corrections
+    if kind in _YIELDS.values() and commands.per_thickness and conditions.thickness:
+        corrections = replace(corrections, scale=corrections.scale / conditions.thickness)
+    thickness = 0.0 if kind == "total" and commands.true_total else conditions.thickness
+    sharp = NoResolution(conditions.flight_path or NoResolution.flight_path)
+    plain = Setup(name, kind, energy, thickness, sharp, 0.0, commands.collisions is Collisions.ALL)
+    plain = replace(plain, corrections=None if corrections == Corrections() else corrections)
+    if not commands.broadening:
+        return [Measurement(plain, value, covariance)]
+    setup = replace(
+        plain, resolution=conditions.resolution(commands.shift_tail), temperature=conditions.temperature
+    )
+    whole, cut = Measurement(setup, value, covariance), conditions.unbroadened_below
+    if commands.low_energy_broadening or energy[0] >= cut:
+        return [whole]
+    below = replace(whole, setup=replace(plain, name=f"{name} below {cut:g} eV")).within(
+        (0, np.nextafter(cut, 0))
+    )
+    return [below, whole.within((cut, np.inf))] if energy[-1] >= cut else [below]
+
+
+def _check_doppler(commands: Commands, data: ResonanceData) -> None:
+    """The high-energy Gaussian approximation is taken for the free gas only where the two agree."""
+    setup = data.measurements[-1].setup
+    width = np.sqrt(
+        4 * BOLTZMANN * setup.temperature / (data.nuclide.awr * setup.energy[0])
+    )  # over the energy
+    if (card := commands.gaussian_doppler) and width > _GAUSSIAN_WIDTH:
+        raise card.error(
+            f"the command {card.text.strip().upper()!r} is not implemented at {setup.energy[0]:.3g} eV, where that "
+            "approximation departs from the free gas; delete the line to use the exact kernel"
+        )
+
+
+def _allowances(conditions: Conditions, fudge: float) -> Allowances:
+    """For a fit: what the case varies of the normalisation and the background."""
+    known = conditions.corrections
+    sigma = {name: abs(stated or fudge * getattr(known, name)) for name, stated in conditions.varied.items()}
+    return Allowances(
+        scattering=SCATTERING,
+        normalisation=sigma.get("scale", 0) / abs(known.scale),
+        background=sigma.get("constant", 0),
+    )
+
+
+def _data(
+    evaluations: list[Evaluation],
+    measurements: list[Measurement],
+    window: tuple[float, float],
+    allowances: Allowances,
+    keeps_groups: bool,
+) -> ResonanceData:
+    """The averages come from all of a nuclide's levels, and those outside the window are held."""
+    is_fission = "fission" in measurements[0].setup.kind
+    targets, averages, known = [], [], []
+    for place, evaluation in enumerate(evaluations):
+        first = evaluation.ranges[0]
+        target = (
+            first
+            if keeps_groups
+            else replace(evaluation.target(window[0], is_fission), abundance=first.abundance)
+        )
+        levels, top = evaluation.levels_of(target), max(evaluation.limits[1], window[1])
+        averages += [replace(each, nuclide=place) for each in average_parameters(target, levels, (0, top))]
+        known.append(levels[~levels.inside(window)].of_nuclide(place))
+        targets.append(target)
+    return ResonanceData(
+        targets[0],
+        window,
+        tuple(measurements),
+        tuple(averages),
+        allowances,
+        tuple(targets[1:]),
+        Ladder.joined(*known),
+    )

@@ -1,0 +1,1 @@
+"""The TOML file that describes a sample and its measurements."""

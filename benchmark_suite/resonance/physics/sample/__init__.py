@@ -1,0 +1,1 @@
+"""What a sample makes of the cross sections: transmissions and yields."""

@@ -1,0 +1,1 @@
+"""From levels to cross sections: the formalisms, their poles, and Doppler broadening."""
