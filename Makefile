@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench test lint timings report scores real-fits
+.PHONY: bench test lint docs timings report scores real-fits
 
 bench: $(READY)  ## studies, gates and reports/latest/
 	$(BIN)/pytest -n auto benchmark_suite $(ARGS)
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)  ## the manual as a site, in site/
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
+	mkdir -p site/report && cp -r reports/*.html reports/figures reports/tables $(wildcard reports/atlas) site/report
 
 timings: $(READY)  ## the figures of docs/performance.md; needs a quiet machine
 	$(BIN)/pip install --quiet --constraint constraints.txt nereids

@@ -62,7 +62,7 @@ def tune(
         lines = collect(queue, [replace(job, fitter=Fitter.of(name)) for name in names for job in jobs])
     choice = tuning.Choice(objective, curves[: len(training)], curves[len(training) :], weight)
     section = pages.section(choice, lines)
-    render.write(render.Report(section.title, section.blocks, {}, choice.as_json()), folder)
+    render.write(render.Site([render.Page(section.title, section.blocks)], choice.as_json()), folder)
     for curve in curves:
         if curve.origin:
             print(f"{curve.fitter} on {curve.study}: {curve.origin}", file=sys.stderr)

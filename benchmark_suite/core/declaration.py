@@ -18,13 +18,14 @@ class Declaration:
     A fitter is refitted in every run unless it vouches for its stored fits, with `version` or with both
     `sources` and `libraries`.
 
-    sources: all files and folders that it imports, reads or runs, relative to its module, which counts anyway.
-    libraries: all packages that it imports, by the names that `import` takes. fitgate itself counts anyway.
-    version: stands in for the code, so that a slow fitter is refitted only when this is raised.
-    files: files or folders whose change causes a refit even under one `version`, or in a resumed run.
-    path: a hyperparameter that may also be given a tuple of values, for a list of estimates from one fit.
-    oracle: the function also gets `truth=`, and every report labels it so.
-    time_limit: seconds that one case may take, unless a run gives its own limit.
+    Args:
+        sources: all files and folders that it imports, reads or runs, relative to its module, which counts anyway.
+        libraries: all packages that it imports, by the names that `import` takes. fitgate itself counts anyway.
+        version: stands in for the code, so that a slow fitter is refitted only when this is raised.
+        files: files or folders whose change causes a refit even under one `version`, or in a resumed run.
+        path: a hyperparameter that may also be given a tuple of values, for a list of estimates from one fit.
+        oracle: the function also gets `truth=`, and every report labels it so.
+        time_limit: seconds that one case may take, unless a run gives its own limit.
 
     >>> @declare(sources=["tables/"], libraries=["numpy", "scipy"], time_limit=3600)
     ... def fit(data, rng): ...

@@ -17,15 +17,16 @@ SMALLEST_FLOOR = 1e-300
 class Metric:
     """One score of a case. It is only reported, unless `floor`, `log_score` or `nominal` gates it.
 
-    name: the key under which a domain's `score` gives it.
-    description: what it measures, with its unit.
-    floor: marks a non-negative error, compared by ratio. Differences below the floor mean nothing.
-    nominal: marks a coverage, whose mean should be near this value.
-    compute: `compute(case, estimate)`, for a metric that another package adds to a domain.
-    log_score: marks a negative log probability (nats), compared by difference. A ratio of such scores
-        would reward a fitter for being sure, as long as it is right in most cases.
-    relative_floor: the floor is a multiple of the old scores' median, for an error of unknown scale.
-    tolerance: by how much a mean may move away from its nominal value.
+    Args:
+        name: the key under which a domain's `score` gives it.
+        description: what it measures, with its unit.
+        floor: marks a non-negative error, compared by ratio. Differences below the floor mean nothing.
+        nominal: marks a coverage, whose mean should be near this value.
+        compute: `compute(case, estimate)`, for a metric that another package adds to a domain.
+        log_score: marks a negative log probability (nats), compared by difference. A ratio of such scores would
+            reward a fitter for being sure, as long as it is right in most cases.
+        relative_floor: the floor is a multiple of the old scores' median, for an error of unknown scale.
+        tolerance: by how much a mean may move away from its nominal value.
 
     >>> Metric("miss", "distance from the truth (MeV)", floor=1e-3).gated
     True

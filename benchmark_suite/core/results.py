@@ -75,10 +75,11 @@ class Summary:
 class Results:
     """Outcomes of cases 0, 1, ... of a study.
 
-    overall: what the domain's `summarise` gave, if it ran.
-    drift: for a baseline, how far each loss has risen since its best accept, as the logarithm of a factor.
-    origin: a sentence on whose fits these are, where they may not be this run's.
-    own_metrics: those that the study has in place of its domain's.
+    Args:
+        overall: what the domain's `summarise` gave, if it ran.
+        drift: for a baseline, how far each loss has risen since its best accept, as the logarithm of a factor.
+        origin: a sentence on whose fits these are, where they may not be this run's.
+        own_metrics: those that the study has in place of its domain's.
     """
 
     study: str

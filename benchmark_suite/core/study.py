@@ -58,15 +58,16 @@ class ListedCases:
 class Study:
     """A dataset, and what the fitter is told about it.
 
-    name: `<domain>/<label>`.
-    description: one line, for `fitgate list` and the reports.
-    dataset: a frozen dataclass with a `name`, a `version` and `generate(rng)`, which returns a `Case`.
-    tell: a module's function that turns a case's data into what the fitter gets, so that what-if studies
-        share their measurements.
-    tiers: the numbers of cases.
-    source: for a study from a user's file, what names it on a command line, and then its data folder, if any.
-    own_metrics: those that it has in place of its domain's.
-    family: among how many studies it shares the rate of false alarms; by default, its domain's.
+    Args:
+        name: `<domain>/<label>`.
+        description: one line, for `fitgate list` and the reports.
+        dataset: a frozen dataclass with a `name`, a `version` and `generate(rng)`, which returns a `Case`.
+        tell: a module's function that turns a case's data into what the fitter gets, so that what-if studies share
+            their measurements.
+        tiers: the numbers of cases.
+        source: for a study from a user's file, what names it on a command line, and then its data folder, if any.
+        own_metrics: those that it has in place of its domain's.
+        gated_with: how many studies, itself included, share the rate of false alarms; by default, its domain's.
 
     >>> from benchmark_suite.fusion.domain import DOMAIN
     >>> again = Study("fusion/again", "The first study, on more cases", DOMAIN.studies[0].dataset, tiers={"ci": 99})
@@ -81,7 +82,7 @@ class Study:
     tiers: Mapping[str, int] = field(default_factory=lambda: {"smoke": 4, "ci": 30, "paper": 100})
     source: tuple[str, ...] = ()
     own_metrics: Sequence["Metric"] = ()
-    family: int | None = None
+    gated_with: int | None = None
 
     @property
     def domain(self) -> str:

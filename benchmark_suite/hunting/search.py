@@ -49,7 +49,7 @@ class Haul(NamedTuple):
     impossible: int = 0
 
 
-class _Order(NamedTuple):
+class _Assignment(NamedTuple):
     """One worker's part. The file `signal` appears when any worker has found something."""
 
     quarry: Quarry
@@ -77,11 +77,11 @@ def hunt(queue: WorkQueue, quarry: Quarry, seconds: float, seed: int) -> Haul:
     deadline = time.time() + seconds
     norms, find = ordinary_norms(queue.runner, quarry, seconds)
     if find:
-        searcher = _Searcher(queue.runner, _Order(quarry, norms, seed, deadline, seconds, Path()))
+        searcher = _Searcher(queue.runner, _Assignment(quarry, norms, seed, deadline, seconds, Path()))
         return Haul(searcher.calmed(find), 1)
     with tempfile.TemporaryDirectory(prefix="fitgate-") as folder:
         seeds = stream("hunters", seed).integers(10**9, size=queue.spread.cores).tolist()
-        orders = [_Order(quarry, norms, own, deadline, seconds, Path(folder, "found")) for own in seeds]
+        orders = [_Assignment(quarry, norms, own, deadline, seconds, Path(folder, "found")) for own in seeds]
         hauls = [haul for _, haul in queue.map(_search, orders)]
     first = next((haul.find for haul in hauls if haul.find), None)
     return Haul(first, sum(haul.cases for haul in hauls), sum(haul.impossible for haul in hauls))
@@ -112,12 +112,12 @@ def ordinary_norms(runner: Runner, quarry: Quarry, seconds: float) -> tuple[Norm
     return replace(Norms.of(outcomes), seconds=examiner.norms.seconds), None
 
 
-def _search(runner: Runner, order: _Order) -> Haul:
+def _search(runner: Runner, order: _Assignment) -> Haul:
     return _Searcher(runner, order).search()
 
 
 class _Searcher:
-    def __init__(self, runner: Runner, order: _Order) -> None:
+    def __init__(self, runner: Runner, order: _Assignment) -> None:
         self._order, self._examiner = order, order.quarry.examiner(runner, order.norms)
         self._seen: dict[str, Examination] = {}
         self._find: Find | None = None

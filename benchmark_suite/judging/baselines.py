@@ -29,9 +29,10 @@ class NoBaseline(InputError):
 class Baselines:
     """A folder of baselines, as it is now or at a git `ref`.
 
-    shipped: a registered fitter without a baseline there gets the one in its own package.
-    was: the name under which to look for a fitter that has none under its own.
-    succeeds: tells whether a name has given way to the present fitter's, so that a rename needs no `was`.
+    Args:
+        shipped: a registered fitter without a baseline there gets the one in its own package.
+        was: the name under which to look for a fitter that has none under its own.
+        succeeds: tells whether a name has given way to the present fitter's, so that a rename needs no `was`.
     """
 
     places: Places

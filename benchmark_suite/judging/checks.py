@@ -9,7 +9,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.metric import Metric
 from benchmark_suite.core.results import Results
 
-from .damage import Refit, damage
+from .damage import FAR_WORSE, Refit, damage
 from .paired import LARGEST_RATIO, Change, Pairs, coverage_change, format_change, format_harm, mean_change
 from .verdict import Check, Finding, State
 
@@ -29,10 +29,11 @@ MEMORY_FLOOR_GB = 0.25  # less is what importing a library or two takes
 class Rules:
     """What a gate asks.
 
-    studies: the size of the declared family: the domain's studies, whichever of them are run.
-    usual_cases: the size of an ordinary run, from which `limits` hold strictly.
-    cost_factor: the growth of CPU time or memory that fails, where both fitters ran on one machine.
-    looks: how often the gate may judge, with more cases each time.
+    Args:
+        studies: the size of the declared family: the domain's studies, whichever of them are run.
+        usual_cases: the size of an ordinary run, from which `limits` hold strictly.
+        cost_factor: the growth of CPU time or memory that fails, where both fitters ran on one machine.
+        looks: how often the gate may judge, with more cases each time.
     """
 
     metrics: Sequence[Metric]
@@ -61,8 +62,10 @@ def compare(old: Results, new: Results, rules: Rules, refit: Refit | None = None
     moved = {case for pairs in losses for case in pairs.cases[np.abs(pairs.harm) > UNCHANGED].tolist()}
     for pairs in gated:
         if pairs.metric.is_loss:
-            findings.append(_shift(pairs, rules.alpha))
-            findings += damage(pairs, refit, mostly_unchanged=len(moved) < len(pairs.cases) / 2)
+            findings.append(shift := _shift(pairs, rules.alpha))
+            # Where most cases are far worse, the shift has said all.
+            if shift.state is not State.FAIL or np.median(pairs.harm) < FAR_WORSE:
+                findings += damage(pairs, refit, mostly_unchanged=len(moved) < len(pairs.cases) / 2)
         else:
             findings.append(_coverage(pairs, rules.alpha))
     if rules.cost_factor:

@@ -56,8 +56,9 @@ class Contender:
 class Judge:
     """Judges fitters on `cases`. `command` runs this gate again, and the rest are as in `Rules`.
 
-    budget: a gate that is unsure fits up to this many times the cases.
-    strict: one that stays unsure fails.
+    Args:
+        budget: a gate that is unsure fits up to this many times the cases.
+        strict: one that stays unsure fails.
     """
 
     cases: Cases
@@ -72,7 +73,7 @@ class Judge:
     @property
     def rules(self) -> Rules:
         study = self.cases.study
-        family = study.family or len(registry.domain(study.domain).studies)
+        family = study.gated_with or len(registry.domain(study.domain).studies)
         metrics = registry.metrics_of(study)
         return Rules(metrics, family, self.failure_budget, self.limits, self.usual_cases, self.cost_factor)
 
@@ -153,12 +154,12 @@ class Judge:
         return judgement.adding(advice=list(advice.option_steps(verdict, self.command)))
 
 
-def drift_note(baseline: Results) -> str:
+def drift_note(baseline: Results, least: float = SHIFT_MARGIN / 5) -> str:
     """Small losses, each accepted, add up."""
     drifted = [
         f"{metric.name} {format_harm(drift, metric)}"
         for metric in registry.metrics_of(baseline)
-        if (drift := baseline.drift.get(metric.name, 0)) > SHIFT_MARGIN / 5
+        if (drift := baseline.drift.get(metric.name, 0)) > least
     ]
     return f"drift of the baseline since its best: {', '.join(drifted)}" if drifted else ""
 

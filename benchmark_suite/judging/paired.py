@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.document import Number
 from benchmark_suite.core.metric import ROUNDING, Metric
 from benchmark_suite.core.results import Results
 
@@ -115,9 +116,9 @@ def format_change(change: Change | None, metric: Metric) -> str:
     """`×1.2 [1.1, 1.3]`, with the 95% interval where it says anything."""
     if change is None:
         return ""
-    text, (low, high) = format_harm(change.effect, metric), change.interval
-    if not change.error or high - low > np.log(LARGEST_RATIO):
-        return text
-    return text + (
-        f" [{low:+.3g}, {high:+.3g}]" if metric.log_score else f" [{np.exp(low):.3g}, {np.exp(high):.3g}]"
-    )
+    ends = np.array([change.effect, *change.interval])
+    value, low, high = ends if metric.log_score else np.exp(ends.clip(-700, 700))
+    text = format_harm(change.effect, metric)
+    if change.error and np.ptp(ends) < np.log(LARGEST_RATIO):
+        text += f" [{low:+.3g}, {high:+.3g}]" if metric.log_score else f" [{low:.3g}, {high:.3g}]"
+    return Number.of(text, value, low=low, high=high)

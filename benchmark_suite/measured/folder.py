@@ -14,9 +14,10 @@ SUMMARY = "summary.txt"
 class FitFolder(OutputFolder):
     """Make it before fitting, since it refuses a folder in which a user's file is in the way.
 
-    tables: the names of the files that each fitter gets, with `{}` for its suffix.
-    shared: the names of further files.
-    kind: the command that fills it, which also names the plot.
+    Args:
+        tables: the names of the files that each fitter gets, with `{}` for its suffix.
+        shared: the names of further files.
+        kind: the command that fills it, which also names the plot.
     """
 
     def __init__(

@@ -51,7 +51,7 @@ class Problem:
         for parts in product(*(_rows(*mark.args[:2]) for mark in marks)):
             yield {name: value for part in parts for name, value in part.items()}
 
-    def study(self, arguments: Mapping[str, Any], label: str, file: str, family: int = 1) -> Study:
+    def study(self, arguments: Mapping[str, Any], label: str, file: str, gated_with: int = 1) -> Study:
         """`label` tells it from the function's other studies, and `file` is its path for a command line."""
         if lacking := [p.name for p in self.parameters if p.default is p.empty and p.name not in arguments]:
             raise InputError(
@@ -71,7 +71,7 @@ class Problem:
             tiers={"smoke": min(SMOKE_CASES, self.cases), "ci": self.cases, "paper": self.cases},
             source=(f"{file}:{spell_call(self.name, arguments)}" if reachable else "",),
             own_metrics=(*(m for name in names for m in metrics_of(name)), *map(_as_metric, self._metrics)),
-            family=family,
+            gated_with=gated_with,
         )
 
 
@@ -103,8 +103,9 @@ def study(
     The function returns the data for the fitter, and the truth: a dictionary of numbers or arrays. Further
     arguments are the test's parameters or fixtures of those names.
 
-    cases: how many a gate fits.
-    metrics: further errors to gate, each a function `(answer, truth)` of which less is better, or a `Metric`.
+    Args:
+        cases: how many a gate fits.
+        metrics: further errors to gate, each a function `(answer, truth)` of which less is better, or a `Metric`.
 
     >>> @study(cases=200)
     ... def level(rng):

@@ -17,7 +17,7 @@ PULL_TOLERANCE = 0.1  # σ; a smaller bias adds under 1% to the squared error
 
 
 @dataclass(frozen=True)
-class Statement:
+class Stated:
     """What an answer says of one quantity. `draws` stand for a σ too, and only a bare value has neither."""
 
     value: Floats
@@ -25,7 +25,7 @@ class Statement:
     draws: Floats | None = None
 
     @classmethod
-    def of(cls, name: str, answer: Any, shape: tuple[int, ...]) -> "Statement":
+    def of(cls, name: str, answer: Any, shape: tuple[int, ...]) -> "Stated":
         """The truth's shape tells the forms apart."""
         try:
             if isinstance(answer, tuple) and len(answer) == 2 and np.shape(answer[0]) == shape:
@@ -54,13 +54,13 @@ def quantities(values: Any) -> Mapping[str, Any]:
     return values if isinstance(values, Mapping) else {UNNAMED: values}
 
 
-def statements(answer: Any, truth: Any) -> Iterator[tuple[str, Statement, Floats]]:
+def statements(answer: Any, truth: Any) -> Iterator[tuple[str, Stated, Floats]]:
     """Each quantity's name, what the answer says of it, and its true value."""
     answered = quantities(answer)
     for name, true in quantities(truth).items():
         if name not in answered:
             raise ValueError(f"the answer lacks {name!r}; it has {', '.join(map(repr, answered))}")
-        yield name, Statement.of(name, answered[name], np.shape(true)), np.asarray(true, float)
+        yield name, Stated.of(name, answered[name], np.shape(true)), np.asarray(true, float)
 
 
 def metrics_of(name: str) -> list[Metric]:
@@ -95,7 +95,7 @@ def score(answer: Any, truth: Any) -> dict[str, float]:
     }
 
 
-def _scores(stated: Statement, true: Floats) -> dict[str, Any]:
+def _scores(stated: Stated, true: Floats) -> dict[str, Any]:
     miss = stated.value - true
     scores = {"error": np.sqrt(np.mean(miss**2)), "bias": np.mean(miss)}
     if stated.sigma is None or stated.draws is None:

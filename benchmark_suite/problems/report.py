@@ -12,7 +12,7 @@ from benchmark_suite.core.document import Picture, Section
 from benchmark_suite.core.results import Evidence, pooled
 from benchmark_suite.core.study import Case
 
-from .metrics import Statement, statements
+from .metrics import Stated, statements
 
 MOST_PANELS = 12
 COLUMNS = 3
@@ -61,7 +61,7 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def _draw_statement(axes: Axes, statement: Statement, true: Floats) -> None:
+def _draw_statement(axes: Axes, statement: Stated, true: Floats) -> None:
     if true.size == 1:
         if statement.draws is not None:
             axes.hist(statement.draws.ravel(), 30, density=True, alpha=0.35, label="stated distribution")

@@ -4,29 +4,17 @@ import csv
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from io import StringIO
 from typing import Any
 
 from tabulate import tabulate
 
-from benchmark_suite.core.document import Table
+from benchmark_suite.core.document import NOTHING, Number, Table
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)|^[#=+-](?!\d)|__+")
 LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.\s±e+-]*$))")
-LATEX_SYMBOLS = {
-    "±": r"\pm",
-    "×": r"\times",
-    "→": r"\to",
-    "≤": r"\le",
-    "≥": r"\ge",
-    "−": "-",
-    "²": "^2",
-    "⟨": r"\langle",
-    "⟩": r"\rangle",
-}
 
 
 def plain(table: Table) -> str:
@@ -45,19 +33,25 @@ def markdown(table: Table) -> str:
 
 
 def spreadsheet(table: Table) -> str:
+    """Each number gets a column of its own, so that `3.98 ± 0.39` can be plotted."""
+    columns = []
+    for place, name in enumerate(table.header):
+        cells = [row[place] for row in table.rows]
+        if all(isinstance(cell, Number) or cell in ("", NOTHING) for cell in cells):
+            numbers = [getattr(cell, "numbers", {}) for cell in cells]
+            for part in dict.fromkeys(["", *(part for each in numbers for part in each)]):
+                values = [each.get(part, math.nan) for each in numbers]
+                columns.append(
+                    [f"{name} {part}".strip(), *(f"{v:.6g}" if math.isfinite(v) else "" for v in values)]
+                )
+        else:
+            columns.append([name, *("" if cell == NOTHING else cell for cell in cells)])
     out = StringIO()
     rows = (
-        [f"'{cell}" if FORMULA.match(cell) else cell for cell in row] for row in [table.header, *table.rows]
+        [f"'{cell}" if FORMULA.match(cell) else cell for cell in row] for row in zip(*columns, strict=True)
     )
     csv.writer(out, lineterminator="\n").writerows(rows)
     return out.getvalue()
-
-
-def latex(table: Table) -> str:
-    """For pdflatex with the booktabs package."""
-    return (
-        re.sub(r"[^\x00-\x7f]", _latex_symbol, re.sub(" +", " ", _tabulate(table, "latex_booktabs"))) + "\n"
-    )
 
 
 def strict_json(value: Any, indent: int | None = None) -> str:
@@ -71,13 +65,6 @@ def strict_json(value: Any, indent: int | None = None) -> str:
         return None if isinstance(item, float) and not math.isfinite(item) else item
 
     return json.dumps(finite(value), indent=indent) + "\n"
-
-
-def _latex_symbol(match: re.Match[str]) -> str:
-    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(match[0], "")):
-        name = greek[2].lower().replace("lamda", "lambda")
-        return f"$\\{name if greek[1] == 'SMALL' else name.title()}$"
-    return f"${LATEX_SYMBOLS[match[0]]}$" if match[0] in LATEX_SYMBOLS else match[0]
 
 
 def _tabulate(table: Table, style: str) -> str:

@@ -6,10 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from benchmark_suite.core import registry
-from benchmark_suite.core.document import Table, plus_minus
+from benchmark_suite.core.document import Number, Table, plus_minus
 from benchmark_suite.core.results import Results, mean_text
 from benchmark_suite.judging.checks import new_failures
 from benchmark_suite.judging.verdict import Judgement
+
+METRICS_A_TABLE = 4
 
 
 def by_domain(results: Iterable[Results]) -> dict[str, list[Results]]:
@@ -74,39 +76,38 @@ def split_tables(labelled: Sequence[tuple[Results, Sequence[str]]]) -> Iterator[
 
 
 def leaderboards(results: Sequence[Results]) -> list[Table]:
-    return [_leaderboard(group, place) for place, group in enumerate(by_metrics(results))]
+    return [table for place, group in enumerate(by_metrics(results)) for table in _leaderboard(group, place)]
 
 
-def _leaderboard(results: Sequence[Results], place: int) -> Table:
-    """Within each study, the fitters in order of their mean error; those with failed cases come last."""
+def _leaderboard(results: Sequence[Results], place: int) -> Iterator[Table]:
+    """Within each study, the fitters in order of their mean error; those with failed cases come last.
+
+    The other gated metrics follow in tables of their own, which a page can hold.
+    """
     ranking, *others = registry.metrics_of(results[0])
-    scored = {name for one in results for name in one.metrics}
-    shown = [metric.name for metric in others if (metric.gated or metric.compute) and metric.name in scored]
-    studies = list(dict.fromkeys(one.study for one in results))
-    rows = []
-    for one in sorted(
-        results, key=lambda r: (studies.index(r.study), len(r.failed), r.summary(ranking.name).mean)
-    ):
-        error = one.summary(ranking.name)
-        counts = [str(len(one.outcomes)), str(len(one.failed))]
-        errors = [plus_minus(error.mean, error.sem), plus_minus(error.median, error.median_error)]
-        rows.append(
-            [
-                one.study,
-                one.label,
-                *counts,
-                *errors,
-                *(mean_text([one], name) for name in shown),
-                f"{one.cpu_s_per_case:.3g}",
-            ]
-        )
-    return Table(
+    studies, name = (
+        list(dict.fromkeys(one.study for one in results)),
         f"{results[0].domain}-leaderboard{place or ''}",
-        f"Means with their standard errors, the median {ranking.name} with its bootstrap error, and the median"
-        f" CPU time of a fit. {ranking.name}: {ranking.description}.",
-        ["study", "fitter", "cases", "failed", ranking.name, "median", *shown, "CPU s"],
-        rows,
     )
+    results = sorted(
+        results, key=lambda r: (studies.index(r.study), len(r.failed), r.summary(ranking.name).mean)
+    )
+    rows = []
+    for one in results:
+        error, seconds = one.summary(ranking.name), one.cpu_s_per_case
+        errors = [plus_minus(error.mean, error.sem), plus_minus(error.median, error.median_error)]
+        counts = [str(len(one.outcomes)), str(len(one.failed))]
+        rows.append([one.study, one.label, *counts, *errors, Number.of(f"{seconds:.3g}", seconds)])
+    caption = f"The mean {ranking.name} with its standard error, and the median with its bootstrap error."
+    yield Table(name, caption, ["study", "fitter", "cases", "failed", ranking.name, "median", "CPU s"], rows)
+    shown = [
+        m.name for m in others if (m.gated or m.compute) and any(m.name in one.metrics for one in results)
+    ]
+    for part, start in enumerate(range(0, len(shown), METRICS_A_TABLE), 2):
+        names = shown[start : start + METRICS_A_TABLE]
+        scored = [one for one in results if set(names) & set(one.metrics)]
+        rows = [[one.study, one.label, *(mean_text([one], metric) for metric in names)] for one in scored]
+        yield Table(f"{name}-part-{part}", f"Means of {', '.join(names)}.", ["study", "fitter", *names], rows)
 
 
 def verdicts(judgements: Sequence[Judgement]) -> Table:
@@ -158,9 +159,14 @@ def catalogue() -> list[Table]:
 
 def provenance(results: Sequence[Results]) -> Table:
     """One row for each fitter and environment."""
-    keys = ["commit", "date", "fitter_code", "fitgate", "python", "numpy", "scipy", "jax", "platform"]
     counts: dict[tuple[str, ...], int] = defaultdict(int)
     for one in results:
-        counts[one.label, str(one.seed), *(str(one.provenance.get(key, "")) for key in keys)] += 1
+        made = one.provenance
+        versions = ", ".join(
+            f"{name} {made[name]}" for name in ("python", "numpy", "scipy", "jax") if name in made
+        )
+        commit = made.get("commit", "") + (f", scored at {made['scored_at']}" if "scored_at" in made else "")
+        counts[f"{one.label} ({one.domain})", str(one.seed), commit, made.get("date", ""), versions] += 1
     rows = [[fitter, str(count), *rest] for (fitter, *rest), count in sorted(counts.items())]
-    return Table("provenance", "Where the scores came from.", ["fitter", "studies", "seed", *keys], rows)
+    header = ["fitter", "studies", "seed", "commit", "date", "versions"]
+    return Table("provenance", "Where the scores came from.", header, rows)

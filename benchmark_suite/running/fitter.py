@@ -20,11 +20,12 @@ from .process.tree import CodeTree
 class Fitter:
     """A function or program with its hyperparameters.
 
-    name: what baselines and reports call it, wherever in the project a run starts.
-    target: `module:function`, or a TOML file's path from the starting folder.
-    domains: those in which the name is registered, if it is.
-    tree: the copy of the project that its code comes from, where that matters.
-    folder: where its module is found, if it was named by its file or given as a function.
+    Args:
+        name: what baselines and reports call it, wherever in the project a run starts.
+        target: `module:function`, or a TOML file's path from the starting folder.
+        domains: those in which the name is registered, if it is.
+        tree: the copy of the project that its code comes from, where that matters.
+        folder: where its module is found, if it was named by its file or given as a function.
     """
 
     name: str

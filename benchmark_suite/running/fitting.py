@@ -15,7 +15,7 @@ from benchmark_suite.store.records import Entry, Origin, Record
 from . import scoring
 from .fitter import Fitter
 from .job import Run, Task
-from .process.host import Answer, Description, Question
+from .process.host import Answer, LoadedFitter, Question
 from .process.sandbox import Sandbox
 
 LIVE_SANDBOXES = 4
@@ -48,7 +48,7 @@ class Fitting:
             )
         return sandbox
 
-    def describe(self, fitter: Fitter) -> Description:
+    def describe(self, fitter: Fitter) -> LoadedFitter:
         return self.sandbox(fitter).description
 
     def suited(self, fitter: Fitter, studies: Sequence[Study], required: bool) -> list[Study]:

@@ -29,13 +29,14 @@ def run(
 ) -> list[Results]:
     """Run fitters on studies, as `fitgate run` does. Returns the results of each pair.
 
-    studies: names, globs or TOML files.
-    fitters: names or functions.
-    cases: how many of each study; by default those of the ci tier.
-    seed: of the cases.
-    workers: how many cores; by default all.
-    store: the folder of stored fits; by default the project's `.fitgate`.
-    resume: use the stored fits even of a fitter that does not vouch for them.
+    Args:
+        studies: names, globs or TOML files.
+        fitters: names or functions.
+        cases: how many of each study; by default those of the ci tier.
+        seed: of the cases.
+        workers: how many cores; by default all.
+        store: the folder of stored fits; by default the project's `.fitgate`.
+        resume: use the stored fits even of a fitter that does not vouch for them.
 
     >>> (results,) = run("fusion/ccfull", "gp", cases=2, workers=1)
     >>> len(results.values("barrier_error"))

@@ -68,9 +68,10 @@ class Gate:
     ) -> None:
         """Fit the cases of a function under `@study`, and fail if the scores are worse than the baseline's.
 
-        fitter: a function `fit(data, rng)` at the top level of its module, or a fitter's name.
-        limits: ranges that the means of metrics must stay in, such as `{"tau.pull": (-0.3, 0.3)}`.
-        arguments: of the study's function. The test's parameters and fixtures need not be given.
+        Args:
+            fitter: a function `fit(data, rng)` at the top level of its module, or a fitter's name.
+            limits: ranges that the means of metrics must stay in, such as `{"tau.pull": (-0.3, 0.3)}`.
+            arguments: of the study's function. The test's parameters and fixtures need not be given.
         """
         from .problems import studies_of
 

@@ -90,7 +90,7 @@ def test_each_spoilt_part_of_a_resonance_estimate_fails_by_its_own_score(compare
         "too precise": "neutron_width_score",
     }.items():
         output = compare("resonance/1.1-A", "planted:ladder", f"planted:ladder(fault={fault!r})", 3)
-        assert f"{metric} is far worse" in output, fault
+        assert re.search(f"{metric} (is far worse|went from)", output), fault
 
 
 @pytest.mark.parametrize(("study", "fitter"), [("fusion/ccfull", "gp"), ("resonance/1.1-A", "aris")])

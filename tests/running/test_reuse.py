@@ -1,5 +1,6 @@
 """A stored fit is used again only if its fitter vouches for it, or the user asks to resume."""
 
+import json
 import os
 import signal
 import sys
@@ -122,9 +123,9 @@ def test_a_truncated_entry_is_refitted(project):
 
 def test_two_runs_share_a_store_without_repeating_work(project):
     project.fitter("time.sleep(0.02)", vouch="version='1'")
-    words = ["fitgate", "run", "toy/quiet", "--fitter", "mine:fit", "--cases", 60, "--workers", 1]
+    words = ["fitgate", "run", "toy/quiet", "--fitter", "mine:fit", "--cases", 60, "--workers", 1, "--json"]
     runs = [project.start(*words) for _ in range(2)]
-    outputs = [run.communicate()[0].split()[:-1] for run in runs]
+    outputs = [json.loads(run.communicate()[0])[0]["metrics"] for run in runs]
     assert [run.returncode for run in runs] == [0, 0]
     assert outputs[0] == outputs[1]
     assert len(project.calls()) == 60

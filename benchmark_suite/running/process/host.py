@@ -35,7 +35,7 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Description:
+class LoadedFitter:
     """A fitter, as the process that runs it sees it."""
 
     code: str  # digest of all that it vouches for, or else of the user's modules that loading it imported
@@ -144,7 +144,7 @@ class Host:
 _host: Host
 
 
-def load(target: str, store: Path, tree: CodeTree | None) -> Description:
+def load(target: str, store: Path, tree: CodeTree | None) -> LoadedFitter:
     global _host
     _host = Host(target, store, tree)
     return _host.description
@@ -156,12 +156,12 @@ def fit(questions: Sequence[Question], settings: Mapping[str, Any], on_path: boo
 
 def _describe(
     target: str, function: Any, declaration: Declaration, code: str, vouched: bool, file: Path | None
-) -> Description:
+) -> LoadedFitter:
     parameters = list(inspect.signature(function).parameters.values())
     if len(parameters) < 2 and not any(p.kind is p.VAR_POSITIONAL for p in parameters):
         raise InputError(f"{target} must take (data, rng), not {inspect.signature(function)}")
     size = function.size if isinstance(function, BatchFitter) else 1
-    return Description(
+    return LoadedFitter(
         code=code,
         vouched=vouched,
         declaration=declaration,

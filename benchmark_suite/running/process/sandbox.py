@@ -104,7 +104,7 @@ class Sandbox:
             self.close()  # or its peak of memory would count against the next fits
         return replace(answer, estimates=failure or answer.estimates, cost=cost)
 
-    def _start(self) -> host.Description:
+    def _start(self) -> host.LoadedFitter:
         self._child = Child(self._places.start, self._search_first)
         seconds = (self._limits.seconds or Declaration.time_limit) + IMPORT_ALLOWANCE_S
         try:
