@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .core.errors import InputError
-from .testing.options import add_options, asks_for_verdicts, keep_values_from_rootdir
+from .files.places import Places
+from .testing.options import add_options, asks_for_verdicts, covers_the_last_gates, keep_values_from_rootdir
 
 if TYPE_CHECKING:
     from .core.study import Cases
@@ -92,22 +93,31 @@ class _Hooks:
         return Ledger()
 
     def open_run(self) -> None:
-        """From here on, the last run's report cannot be taken for this one's."""
-        from .files.places import Places
+        if not self.opened:
+            self.opened = self.withdraw()
+        _ = self.gates
+
+    def withdraw(self) -> bool:
+        """From here on, the last run's report cannot be taken for this one's. False if no test will run."""
         from .report.latest import withdraw_latest
 
         options = self.config.option
-        if not (self.opened or options.collectonly or options.setuponly):
-            try:
-                withdraw_latest(Places.find(self.config.invocation_params.dir).latest(options.gate_report))
-            except InputError as error:
-                raise pytest.UsageError(str(error)) from None
-            self.opened = True
-        _ = self.gates
+        if options.collectonly or options.setuponly:
+            return False
+        try:
+            withdraw_latest(Places.find(self.config.invocation_params.dir).latest(options.gate_report))
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+        return True
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["fitgate"] = vars(self.agreed) if "agreed" in vars(self) else {"run": self.run_id}
+
+    def pytest_sessionstart(self) -> None:
+        """Collecting may fail or be killed, and until it ends only the last report knows that there are gates."""
+        if not self.is_worker and covers_the_last_gates(self.config):
+            self.withdraw()
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         markers = list(metafunc.definition.iter_markers("gate"))

@@ -16,7 +16,9 @@ def hunt(
         str | None, Option(metavar="NAME", help="Also seek cases where this fitter is far better.")
     ] = None,
     budget: Annotated[float, Option(min=1, metavar="SECONDS", help="How long to search.")] = 60,
-    seed: Annotated[int | None, Option(help="Seed of the search. [default: a fresh one]")] = None,
+    seed: Annotated[
+        int | None, Option(help="Where the search starts; its course also depends on time.")
+    ] = None,
     replay: Annotated[
         str | None, Option(metavar="CASE", help="Examine and plot a case that a hunt printed.")
     ] = None,
@@ -55,7 +57,7 @@ def hunt(
             with countdown("Hunting", budget):
                 find, cases, impossible = search.hunt(queue, quarry, budget, seed)
             unmade = f", {impossible} of which the study could not make" * bool(impossible)
-            print(f"Tried {cases} cases of {chosen.name}{unmade}, with --seed {seed}.")
+            print(f"Tried {cases} cases of {chosen.name}{unmade}.")
         else:
             find = search.examine_again(runner, quarry, replay, budget)
             print(*account.exhibit(runner, quarry, find, places.latest(part="case.png")), sep="\n")
@@ -70,7 +72,7 @@ def hunt(
     repeated = {"fitter": fitter, "against": against, "time_limit": time_limit, "data_dir": data_dir}
     command = Command(["fitgate", "hunt", study], {**repeated, "baselines": baselines, "replay": find.recipe})
     if keep:
-        path = kept.kept_path(Baselines(places, places.baselines(baselines)), chosen.name, str(own))
+        path = kept.kept_path(Baselines(places, places.baselines(baselines)), chosen, str(own))
         kept.keep(path, kept.KeptCase.of(chosen, find, against))
         print(f"Kept in {places.shown(path)}, for every later gate.")
     elif find.fault:

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import BadParameter, Exit, Option
 
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.judging import BUDGET
 
 from . import options as o
 
@@ -73,7 +74,9 @@ def compare(
     cases: o.Size = None,
     tier: o.Tier = o.TierName.ci,
     seed: o.Seed = 0,
-    budget: Annotated[int, Option(min=1, help="An unsure gate fits up to this many times its cases.")] = 4,
+    budget: Annotated[
+        int, Option(min=1, help="An unsure gate fits up to this many times its cases.")
+    ] = BUDGET,
     strict: o.Strict = False,
     resume: o.Resume = False,
     workers: o.Workers = None,

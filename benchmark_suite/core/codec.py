@@ -1,7 +1,8 @@
-"""Dataclasses of arrays as bytes (MessagePack, never pickle), and their digests and fingerprints."""
+"""Dataclasses of arrays as bytes (MessagePack: nothing stored is a pickle), and their digests and fingerprints."""
 
 import dataclasses
 import hashlib
+import pickle
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -28,6 +29,8 @@ def decode(packed: bytes, kind: type) -> Any:
         if "__class__" not in fields:
             return fields
         module, name = fields.pop("__class__")
+        if kind is object:  # where any answer will do, a dataclass is its fields
+            return fields
         if module.partition(".")[0] == package:
             # A class may have moved within its package since it was stored.
             for home in [module, *(loaded for loaded in sys.modules if loaded.partition(".")[0] == package)]:
@@ -54,6 +57,18 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(msgpack.packb(values, default=lower)).hexdigest()[:20]
 
 
+def exact_digest(value: Any) -> str:
+    """A hash that misses no difference, since what is not plain enters pickled. Equal values may differ in it."""
+
+    def lower(item: Any) -> Any:
+        plain = isinstance(item, Mapping | np.generic) or (
+            type(item) is np.ndarray and item.dtype.kind != "O"
+        )
+        return _lower(item) if plain or dataclasses.is_dataclass(item) else pickle.dumps(item)
+
+    return hashlib.sha256(msgpack.packb(value, default=lower)).hexdigest()[:20]
+
+
 def fingerprint(value: Any) -> float:
     """A number that moves when any number in `value` does, but not with round-off or a renamed field."""
     total = 0.0
@@ -68,6 +83,13 @@ def is_finite(value: Any) -> bool:
     return all(np.isfinite(numbers).all() for numbers in _numbers(value))
 
 
+def is_labelled(value: Any) -> bool:
+    """Whether it is a pandas Series with names for its index, which is as good as a dictionary."""
+    return (
+        hasattr(value, "to_dict") and np.ndim(value) == 1 and all(isinstance(key, str) for key in value.index)
+    )
+
+
 def _numbers(value: Any) -> Iterator[NDArray[Any]]:
     """Every array and number in `value`, but for fields left at their default."""
     if dataclasses.is_dataclass(value):
@@ -80,6 +102,8 @@ def _numbers(value: Any) -> Iterator[NDArray[Any]]:
             yield from _numbers(item)
     elif (array := np.asarray(value)).dtype.kind in "biuf":
         yield array.ravel()
+    elif array.dtype.kind == "O" and array.ndim:  # a table with a column of text
+        yield np.array([item for item in array.flat if isinstance(item, int | float)], float)
 
 
 def _lower(value: Any) -> Any:
@@ -88,6 +112,8 @@ def _lower(value: Any) -> Any:
         return {"__class__": (type(value).__module__, type(value).__name__), **fields}
     if isinstance(value, Mapping):
         return dict(value)
+    if is_labelled(value):
+        return value.to_dict()
     if isinstance(value, np.generic):
         return value.item()
     if hasattr(value, "__array__") and (array := np.asarray(value)).dtype.kind != "O":

@@ -11,7 +11,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -115,7 +115,14 @@ class OutputFolder:
                 if os.path.lexists(draft / name) and not (draft / name).is_dir():
                     raise _not_ours(self.path / name)
                 _link(self._folder / name, draft / name)
-        shutil.copymode(self._folder, draft)
+        for folder in [
+            draft,
+            *(path for path in draft.rglob("*") if path.is_dir() and not path.is_symlink()),
+        ][::-1]:
+            if (former := self._folder / folder.relative_to(draft)).is_dir():
+                with suppress(OSError):  # only a member may give a folder to a group
+                    os.chown(folder, -1, former.stat().st_gid)
+                shutil.copystat(former, folder)
         if not _exchange(draft, self._folder):
             # Network file systems cannot exchange. The next writer undoes a crash between these two steps.
             self._folder.rename(self._aside)
@@ -134,7 +141,7 @@ class OutputFolder:
             self._aside.rename(self._folder)
         if self._folder.exists() and not self._folder.is_dir():
             raise _not_ours(self.path)
-        written, own = self._manifest(), {MANIFEST}
+        written, own, in_the_way = self._manifest(), {MANIFEST}, []
         for name in _files(self._folder):
             file = self._folder / name
             if name in written and (file.is_symlink() or _digest(file) != written[name]):
@@ -149,7 +156,9 @@ class OutputFolder:
                     )
                 own.add(name)
             elif name != MANIFEST and any(fnmatch(name.lower(), glob.lower()) for glob in self._names):
-                raise _not_ours(self.path / name)
+                in_the_way.append(name)
+        if in_the_way:
+            raise _not_ours(self.path / in_the_way[0], in_the_way[1:])
         return own
 
     def _manifest(self) -> dict[str, str]:
@@ -178,10 +187,11 @@ class OutputFolder:
             os.close(descriptor)
 
 
-def _not_ours(path: Path) -> InputError:
+def _not_ours(path: Path, others: Sequence[str] = ()) -> InputError:
+    also = f". The same goes for {', '.join(others[:12])}" if others else ""
     return InputError(
         f"{path} would be overwritten, and fitgate has no record of having written it;"
-        " move or delete it, or choose another place"
+        f" move or delete it, or choose another place{also}"
     )
 
 

@@ -26,6 +26,7 @@ FORMAT, SUFFIX, MARK = 1, ".kept.json", b'"kept_cases"'
 class KeptCase:
     """`norms` and `rival` are those that it was found by, and `fault` is a note for the reader."""
 
+    study: str
     recipe: str
     fingerprint: float
     fault: str
@@ -36,18 +37,19 @@ class KeptCase:
     def of(cls, study: Study, find: Find, rival: str | None) -> "KeptCase":
         fingerprint = round(codec.fingerprint(make_case(study, find.recipe)[0]), 6)
         note = f"{find.fault.kind}: {find.fault.text}" if find.fault else "mended before it was kept"
-        return cls(str(find.recipe), fingerprint, note, find.norms, rival)
+        return cls(study.name, str(find.recipe), fingerprint, note, find.norms, rival)
 
 
-def kept_path(baselines: Baselines, study: str, fitter: str) -> Path:
-    """Kept cases have no seed."""
-    return baselines.path(study, fitter, 0).with_suffix(SUFFIX)
+def kept_path(baselines: Baselines, study: Study, fitter: str) -> Path:
+    """Kept cases have no seed. A function's studies share a file: a command and a test may name them apart."""
+    name = f"{study.domain}/{study.dataset.name}" if study.domain == "problem" else study.name
+    return baselines.path(name, fitter, 0).with_suffix(SUFFIX)
 
 
 def keep(path: Path, case: KeptCase) -> None:
     check_replaceable(path, MARK)
     earlier = _parse(path.read_text(encoding="utf-8"), path) if path.exists() else []
-    cases = [*(one for one in earlier if one.recipe != case.recipe), case]
+    cases = [*(one for one in earlier if (one.study, one.recipe) != (case.study, case.recipe)), case]
     text = json.dumps(
         {"format": FORMAT, "kept_cases": list(map(asdict, cases))}, indent=1, ensure_ascii=False
     )
@@ -57,11 +59,11 @@ def keep(path: Path, case: KeptCase) -> None:
 def with_kept_cases(judgement: Judgement, runner: Runner, job: Job, baselines: Baselines) -> Judgement:
     """Try them all again: those here, those at the baselines' ref, and those of the fitter's former name."""
     study, places = job.cases.study, runner.run.places
-    names = {str(job.fitter), *([judgement.baseline.fitter] if judgement.baseline else [])}
-    paths = [kept_path(baselines, study.name, name) for name in sorted(names)]
-    kept = {
-        case.recipe: case for path in paths for text in baselines.texts(path) for case in _parse(text, path)
-    }
+    names, baseline = {str(job.fitter)}, judgement.baseline
+    names |= {baseline.fitter, *baseline.provenance.get("formerly", "").splitlines()} if baseline else set()
+    paths = [kept_path(baselines, study, name) for name in sorted(names)]
+    listed = [case for path in paths for text in baselines.texts(path) for case in _parse(text, path)]
+    kept = {case.recipe: case for case in listed if case.study == study.name or _is_of(study, case)}
     if kept and runner.run.reuse is Reuse.READ_ONLY:
         text = f"{len(kept)} kept cases were not tried, since the gate is read-only"
         return judgement.adding([Finding(State.INCONCLUSIVE, Check.KEPT, text)])
@@ -70,14 +72,21 @@ def with_kept_cases(judgement: Judgement, runner: Runner, job: Job, baselines: B
             options = {"fitter": job.fitter.selector(places), "against": case.rival, "replay": case.recipe}
             options["data_dir"] = study.source[1] if study.source[1:] else None
             step = Step("To see the kept case", Command(["fitgate", "hunt", study.selector], options)())
-            judgement = judgement.adding([Finding(State.FAIL, Check.KEPT, text)], advice=[step])
+            judgement = judgement.adding(
+                [Finding(State.FAIL, Check.KEPT, text)], advice=[step] if study.selector else []
+            )
     return judgement.adding(notes=[f"{len(kept)} kept cases were tried again" * bool(kept)])
+
+
+def _is_of(study: Study, kept: KeptCase) -> bool:
+    fingerprint = codec.fingerprint(make_case(study, Recipe.parse(kept.recipe))[0])
+    return abs(fingerprint - kept.fingerprint) <= codec.FINGERPRINT_TOLERANCE
 
 
 def _faults(runner: Runner, study: Study, fitter: Fitter, kept: KeptCase) -> Iterator[str]:
     recipe = Recipe.parse(kept.recipe)
     case = make_case(study, recipe)[0]
-    if abs(codec.fingerprint(case) - kept.fingerprint) > codec.FINGERPRINT_TOLERANCE:
+    if not _is_of(study, kept):
         yield f"the generator changed, and a kept case ({kept.fault}) with it; delete that from its {SUFFIX} file"
         return
     rival = Fitter.of(kept.rival, runner.run.places) if kept.rival else None

@@ -8,12 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from statistics import NormalDist
 from typing import NamedTuple
 
 import hypothesis
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 
+from benchmark_suite.core.declaration import Declaration
 from benchmark_suite.core.study import Study, stream
 from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.queue import WorkQueue
@@ -24,6 +26,10 @@ from .steering import MEDIAN_RANK, TOP_RANK, Call, Recipe, make_case
 
 ORDINARY_CASES, FEWEST_ORDINARY = 30, 3
 ORDINARY_SHARE, THOROUGH_SHARE, SHRINKING_SHARE = 0.15, 0.15, 0.1  # of the time
+FIRST_FITS_S = 60.0  # the least time for a fit, until the usual one is known or one is declared
+MOST_LUCK = (
+    16.0  # the sum of z² over the set draws of unbounded distributions; more would wrong an honest fitter
+)
 ROUND_S = 5.0  # hypothesis spends the second half of a round climbing, which finds peaks but few new cases
 MOST_SET = 4  # draws that the search sets in one case
 MOST_CALMED = 16  # draws of one line of code; more are taken for noise
@@ -79,6 +85,7 @@ def hunt(queue: WorkQueue, quarry: Quarry, seconds: float, seed: int) -> Haul:
     if find:
         searcher = _Searcher(queue.runner, _Assignment(quarry, norms, seed, deadline, seconds, Path()))
         return Haul(searcher.calmed(find), 1)
+    deadline = max(deadline, time.time() + seconds / 2)  # however slow the ordinary cases were
     with tempfile.TemporaryDirectory(prefix="fitgate-") as folder:
         seeds = stream("hunters", seed).integers(10**9, size=queue.spread.cores).tolist()
         orders = [_Assignment(quarry, norms, own, deadline, seconds, Path(folder, "found")) for own in seeds]
@@ -96,8 +103,9 @@ def examine_again(runner: Runner, quarry: Quarry, text: str, seconds: float) -> 
 
 def ordinary_norms(runner: Runner, quarry: Quarry, seconds: float) -> tuple[Norms, Find | None]:
     """From the same few cases in every hunt, as far as time allows. One of them may already fail."""
-    limit = runner.run.limits.seconds
-    examiner, outcomes = quarry.examiner(runner, Norms(limit or seconds)), []
+    limit, declared = runner.run.limits.seconds, runner.fitting.describe(quarry.fitter).declaration.time_limit
+    first_limit = max(seconds, FIRST_FITS_S) if declared == Declaration.time_limit else declared
+    examiner, outcomes = quarry.examiner(runner, Norms(limit or first_limit)), []
     end = time.time() + ORDINARY_SHARE * seconds
     for seed in range(ORDINARY_CASES):
         case = make_case(quarry.study, Recipe(seed))[0]
@@ -122,7 +130,7 @@ class _Searcher:
         self._seen: dict[str, Examination] = {}
         self._find: Find | None = None
         self._end, self._start, self._thorough_s, self._impossible = order.deadline, time.time(), 0.0, 0
-        self._lines = lru_cache(100)(self._draws_by_line)
+        self._calls = lru_cache(100)(self._calls_of)
 
     def search(self) -> Haul:
         rank = st.one_of(st.integers(0, TOP_RANK), st.sampled_from([0, TOP_RANK]))
@@ -172,11 +180,7 @@ class _Searcher:
         )
         @hypothesis.given(st.integers(0, size - 1), pushes)
         def holds(offset: int, chosen: list[_Push]) -> None:
-            lines = self._lines(base + offset)
-            draws = [lines[push.line % len(lines)] for push in chosen] if lines else []
-            ranks = {
-                line[push.draw % len(line)]: push.rank for line, push in zip(draws, chosen, strict=False)
-            }
+            ranks = _ranks(self._calls(base + offset), chosen)
             fault, nearness = self._try(Recipe(base + offset, ranks))
             for name, value in nearness.items():
                 hypothesis.target(float(value), label=name)
@@ -216,11 +220,25 @@ class _Searcher:
         self._thorough_s += thorough * (time.time() - start)
         return examination
 
-    def _draws_by_line(self, seed: int) -> list[list[int]]:
+    def _calls_of(self, seed: int) -> list[Call]:
         try:
-            return _by_line(make_case(self._order.quarry.study, Recipe(seed))[1])
+            return make_case(self._order.quarry.study, Recipe(seed))[1]
         except (ValueError, ArithmeticError):
             return []
+
+
+def _ranks(calls: Sequence[Call], pushes: Sequence[_Push]) -> dict[int, int]:
+    """Any corner may be combined with any other, but not any bad luck."""
+    lines, ranks, luck = _by_line(calls), {}, 0.0
+    for push in pushes if lines else ():
+        line = lines[push.line % len(lines)]
+        draw = line[push.draw % len(line)]
+        if not any(call.bounded and draw in call.draws for call in calls):
+            luck += NormalDist().inv_cdf((push.rank + 1) / (TOP_RANK + 2)) ** 2
+            if luck > MOST_LUCK:
+                continue
+        ranks[draw] = push.rank
+    return ranks
 
 
 def _by_line(calls: Sequence[Call]) -> list[list[int]]:

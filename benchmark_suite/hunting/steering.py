@@ -28,6 +28,12 @@ STEERED = {
     **dict.fromkeys(["negative_binomial", "normal", "uniform", "vonmises"], 2),
     "triangular": 3,
 }
+BOUNDED = {
+    "random",
+    "uniform",
+    "integers",
+    "triangular",
+}  # whose ends are corners, and no strokes of bad luck
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,7 @@ class Call:
     column: int
     draws: range
     values: Any
+    bounded: bool
 
     @property
     def code(self) -> str:
@@ -110,9 +117,16 @@ def _steered(name: str, parameters: int) -> Callable[..., Any]:
             values.flat[number - first] = np.sort(alike)[self.ranks[number]]
         caller = sys._getframe(1)
         self.calls.append(
-            Call(caller.f_code.co_filename, caller.f_lineno, caller.f_lasti, numbers, values.flatten())
+            Call(
+                caller.f_code.co_filename,
+                caller.f_lineno,
+                caller.f_lasti,
+                numbers,
+                values.flatten(),
+                name in BOUNDED,
+            )
         )
-        return values if np.ndim(drawn) else type(drawn)(values)
+        return values if isinstance(drawn, np.ndarray) else type(drawn)(values)
 
     return draw
 

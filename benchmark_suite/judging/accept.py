@@ -11,7 +11,7 @@ from benchmark_suite.core.results import Results
 from benchmark_suite.files.output import check_replaceable
 from benchmark_suite.store import scorefile
 
-from .baselines import Baselines, NoBaseline, check_same_cases, check_same_knowledge
+from .baselines import Baselines, ForeignBaseline, NoBaseline, check_same_cases, check_same_knowledge
 from .gate import Contender, Judge, drift_note
 from .paired import format_change, loss_change
 from .verdict import Check, Finding, Judgement, State, Step, Verdict
@@ -47,6 +47,9 @@ def accept(judge: Judge, baselines: Baselines, new: Contender) -> Judgement:
     if old is None:
         return accepted([f"a new baseline of {size} cases{replaced}"])
     check_same_knowledge(old, results)
+    # Cases that were kept under a former name go on counting.
+    if names := sorted({old.fitter, *old.provenance.get("formerly", "").splitlines()} - {new.name}):
+        results = replace(results, provenance={**results.provenance, "formerly": "\n".join(names)})
     try:
         check_same_cases(old, results)
     except InputError as error:
@@ -63,7 +66,11 @@ def _cases_in_damaged(path: Path, error: InputError) -> int:
     """A merge conflict or a cut leaves the header. Another fitter's file or a later format is not replaced."""
     text = path.read_text(errors="replace")
     counts = re.findall(r"^# cases: (\d{1,7})$", text, re.MULTILINE)
-    if not counts or f"{scorefile.FIRST_LINE}{scorefile.FORMAT}\n" not in text or " is for " in str(error):
+    if (
+        not counts
+        or f"{scorefile.FIRST_LINE}{scorefile.FORMAT}\n" not in text
+        or isinstance(error, ForeignBaseline)
+    ):
         raise InputError(f"{error}. It is not replaced: move or delete it first") from None
     return max(map(int, counts))
 

@@ -46,7 +46,7 @@ def show_step(verdict: Verdict, run: Run, job: Job, stored: bool = True) -> list
     return [Step("To see the worst case", Command(["fitgate", "show", study.selector], options)())]
 
 
-def baseline_steps(verdict: Verdict, command: Command, ref: str | None) -> Iterator[Step]:
+def baseline_steps(verdict: Verdict, command: Command, ref: str | None, unchanged: bool) -> Iterator[Step]:
     """What a gate's user can do about its baseline. Nothing helps that would only be refused."""
     checks = {finding.check for finding in verdict.remarks}
     if verdict.state is State.PASS or checks & {Check.FAILURES, Check.LIMITS, Check.RUN}:
@@ -58,7 +58,8 @@ def baseline_steps(verdict: Verdict, command: Command, ref: str | None) -> Itera
     elif Check.BASELINE in checks:
         yield Step("To create the baseline", command(accept=True))
     elif checks == {Check.WAITING} or verdict.state is State.INCONCLUSIVE:
-        yield Step("The newer metrics wait for an accept", command(accept=True))
+        moved = "" if unchanged else ". But the fitter has changed, so first return to the baseline's code"
+        yield Step(f"The newer metrics wait for an accept{moved}", command(accept=True))
     elif verdict.state is State.IMPROVED:
         yield Step("To keep the gain", command(accept=True))
     else:

@@ -25,6 +25,10 @@ class NoBaseline(InputError):
         self.candidates = candidates
 
 
+class ForeignBaseline(InputError):
+    """The file in a baseline's place holds another gate's scores."""
+
+
 @dataclass(frozen=True)
 class Baselines:
     """A folder of baselines, as it is now or at a git `ref`.
@@ -55,7 +59,7 @@ class Baselines:
                 baseline = self._read(place)
                 if (baseline.study, baseline.fitter, baseline.seed) != (study, name, seed):
                     whose = f"{baseline.fitter} on {baseline.study} with seed {baseline.seed}"
-                    raise InputError(f"{self.places.shown(place)} is for {whose}")
+                    raise ForeignBaseline(f"{self.places.shown(place)} is for {whose}")
                 return baseline
         others = []
         for file in siblings:
@@ -114,8 +118,8 @@ def check_same_cases(baseline: Results, results: Results) -> None:
     for index, (old, new) in enumerate(zip(baseline.outcomes, results.outcomes, strict=False)):
         if abs(old.fingerprint - new.fingerprint) > FINGERPRINT_TOLERANCE:
             raise InputError(
-                f"the generator changed, not the fitter: case {index} is not the baseline's. The twin of a"
-                " file changes with that file, and where an earlier fitgate misread it"
+                f"the generator changed, not the fitter: case {index} is not the baseline's. A study's cases change"
+                " with its code or its file, with random numbers other than rng's, and if its file was misread before"
             )
 
 

@@ -1,5 +1,6 @@
 """From two fitters' scores, or one's and its baseline, to a verdict that tells the user what to do next."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +13,7 @@ from benchmark_suite.core.study import MAX_CASES, Cases
 from benchmark_suite.running.job import Job, Reuse
 from benchmark_suite.running.runner import Runner
 
-from . import advice
+from . import BUDGET, advice
 from .advice import Command
 from .baselines import Baselines, NoBaseline, check_same_cases, check_same_knowledge
 from .checks import LOOKS, SHIFT_MARGIN, Rules, compare, new_failures, thresholds
@@ -20,8 +21,6 @@ from .damage import Refit
 from .paired import format_change, format_harm, loss_change
 from .pattern import pattern
 from .verdict import Check, Finding, Judgement, State, Step, Verdict
-
-BUDGET = 4  # an unsure gate may fit this many times its cases
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,9 @@ class Judge:
             judgement = judgement.adding(
                 notes=[renamed * (baseline.fitter != new.name), drift_note(baseline)]
             )
-        steps = list(advice.baseline_steps(judgement.verdict, self.command, baselines.ref))
+        steps = list(
+            advice.baseline_steps(judgement.verdict, self.command, baselines.ref, _is_unchanged(judgement))
+        )
         return self._concluded(judgement.adding(advice=steps))
 
     def head_to_head(self, old: Contender, new: Contender) -> Judgement:
@@ -162,6 +163,17 @@ def drift_note(baseline: Results, least: float = SHIFT_MARGIN / 5) -> str:
         if (drift := baseline.drift.get(metric.name, 0)) > least
     ]
     return f"drift of the baseline since its best: {', '.join(drifted)}" if drifted else ""
+
+
+def _is_unchanged(judgement: Judgement) -> bool:
+    """Whether every score that the baseline holds, gated or not, is as it was."""
+    old, new = (side.outcomes if side else () for side in (judgement.baseline, judgement.results))
+    pairs = [
+        (value, b.scores.get(name, np.nan))
+        for a, b in zip(old, new, strict=False)
+        for name, value in a.scores.items()
+    ]
+    return all(math.isclose(*pair, rel_tol=1e-3, abs_tol=1e-9) for pair in pairs)
 
 
 def _is_unsure(verdict: Verdict) -> bool:

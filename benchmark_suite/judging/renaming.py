@@ -1,10 +1,12 @@
 """A fitter that has been renamed is still compared with what it was."""
 
 import ast
+import glob
 from dataclasses import replace
 from pathlib import Path
 
 from benchmark_suite.core.errors import InputError, MissingFitter
+from benchmark_suite.files.naming import module_of
 from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.fitting import Fitting
 from benchmark_suite.running.process.tree import CodeTree
@@ -14,13 +16,20 @@ def succeeds(fitting: Fitting, fitter: Fitter, name: str) -> bool:
     """Whether `name`, with the same hyperparameters, leads nowhere any more, or to the fitter's own function."""
     if name.partition("(")[2] != str(fitter).partition("(")[2]:
         return False
-    try:
-        former = replace(Fitter.of(name, fitting.run.places), folder=fitter.folder)
-        return fitting.describe(former).defined_as == fitting.describe(fitter).defined_as
-    except MissingFitter:
-        return True
-    except InputError:
-        return False
+    places, file = fitting.run.places, name.partition(":")[0].replace(".", "/").lstrip("/") + ".py"
+    # A test's module is found only from its own folder, which may be any in the project.
+    elsewhere = [
+        path for depth in range(1, 4) for path in places.home.glob("[!.]*/" * depth + glob.escape(file))
+    ]
+    for folder in dict.fromkeys([fitter.folder, *(module_of(path)[0] for path in elsewhere)]):
+        try:
+            former = replace(Fitter.of(name, places), folder=folder)
+            return fitting.describe(former).defined_as == fitting.describe(fitter).defined_as
+        except MissingFitter:
+            continue
+        except InputError:
+            return False
+    return True
 
 
 def former_self(fitting: Fitting, fitter: Fitter, tree: CodeTree) -> Fitter:
@@ -32,7 +41,7 @@ def former_self(fitting: Fitting, fitter: Fitter, tree: CodeTree) -> Fitter:
         file = fitting.describe(fitter).file
         gone = _fitters_in(tree.moved(file)) - _fitters_in(file) if file else set()
         if len(gone) != 1:
-            raise MissingFitter(f"at {tree.label}: {error}") from None
+            raise MissingFitter(f"{fitter.name} is not there at {tree.label}: {error}") from None
         target = f"{fitter.target.rpartition(':')[0]}:{gone.pop()}"
         return replace(earlier, name=target, target=target, domains=())
     return earlier

@@ -155,6 +155,8 @@ def _rows(names: str | Sequence[str], rows: Sequence[Any]) -> list[dict[str, Any
 def _as_metric(metric: UsersMetric) -> Metric:
     if isinstance(metric, Metric):
         return metric
+    if not metric.__name__.isidentifier():
+        raise InputError("a metric is named after its function, so it cannot be a lambda")
     description = inspect.getdoc(metric) or metric.__name__
     return Metric(
         metric.__name__, description, floor=1.0, relative_floor=True, compute=partial(_apply, metric)

@@ -1,18 +1,20 @@
 """Scores that follow from the form of an answer: a value, a value with its σ, or draws."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.codec import is_labelled
 from benchmark_suite.core.metric import Metric
 from benchmark_suite.core.scores import Draws, uncertainty_score
 
 UNNAMED = "value"  # the quantity of a truth that is no dictionary
 NORMAL_QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 400) for step in range(400)])
+FEWEST_DRAWS = 10  # so that a value with two errors is not taken for three draws
 PULL_TOLERANCE = 0.1  # σ; a smaller bias adds under 1% to the squared error
 
 
@@ -28,30 +30,51 @@ class Stated:
     def of(cls, name: str, answer: Any, shape: tuple[int, ...]) -> "Stated":
         """The truth's shape tells the forms apart."""
         try:
-            if isinstance(answer, tuple) and len(answer) == 2 and np.shape(answer[0]) == shape:
-                value, sigma = (
-                    np.asarray(answer[0], float),
-                    np.broadcast_to(np.asarray(answer[1], float), shape),
-                )
-                draws = value + np.multiply.outer(NORMAL_QUANTILES, sigma)
-            elif (draws := np.asarray(answer, float)).shape == shape:
-                return cls(draws)
-            elif draws.shape[1:] == shape and len(draws) > 1:
-                value, sigma = draws.mean(axis=0), draws.std(axis=0, ddof=1)
-            else:
-                raise ValueError
+            stated = cls._parsed(answer, shape)
         except (ValueError, TypeError):
             raise ValueError(
-                f"{name} must be a value of shape {shape}, a tuple of that and its σ, or draws along a first"
-                f" axis, not {answer!r:.60}"
+                f"{name} must be a real value of shape {shape}, a tuple of that and its σ, or at least"
+                f" {FEWEST_DRAWS} draws along a first axis, not {answer!r:.60}"
             ) from None
-        if not np.all(sigma > 0):
-            raise ValueError(f"the σ of {name} must be positive, not {np.min(sigma)}")
-        return cls(value, sigma, draws)
+        if not np.isfinite(stated.value if stated.draws is None else stated.draws).all():
+            raise ValueError(f"{name} holds NaN or infinity")
+        if stated.sigma is not None and not np.all(stated.sigma > 0):
+            raise ValueError(f"the σ of {name} must be positive, not {np.min(stated.sigma)}")
+        return stated
+
+    @classmethod
+    def _parsed(cls, answer: Any, shape: tuple[int, ...]) -> "Stated":
+        if isinstance(answer, tuple) and len(answer) == 2 and np.shape(answer[0]) == shape:
+            value, sigma = _real(answer[0]), np.broadcast_to(_real(answer[1]), shape)
+            return cls(value, sigma, value + np.multiply.outer(NORMAL_QUANTILES, sigma))
+        if (draws := _real(answer)).shape == shape:
+            return cls(draws)
+        if draws.shape[1:] != shape or draws.size < FEWEST_DRAWS * np.prod(shape):
+            raise ValueError
+        # Draws of a count may all agree. They then say no more than if one of them did not.
+        least = (draws % 1 == 0).all() / np.sqrt(len(draws))
+        return cls(draws.mean(axis=0), np.maximum(draws.std(axis=0, ddof=1), least), draws)
+
+
+def _real(values: Any) -> Floats:
+    if np.iscomplexobj(values):
+        raise ValueError("give the real and imaginary parts as two quantities")
+    return np.asarray(values, float)
 
 
 def quantities(values: Any) -> Mapping[str, Any]:
-    return values if isinstance(values, Mapping) else {UNNAMED: values}
+    """By name. The parts of a dataclass, a labelled Series or an inner dictionary are quantities too."""
+    if is_labelled(values):
+        values = values.to_dict()
+    elif is_dataclass(values):
+        values = vars(values)
+    if not isinstance(values, Mapping):
+        return {UNNAMED: values}
+    return {
+        name if inner == UNNAMED else f"{name}-{inner}": value
+        for name, part in values.items()
+        for inner, value in quantities(part).items()
+    }
 
 
 def statements(answer: Any, truth: Any) -> Iterator[tuple[str, Stated, Floats]]:
@@ -60,13 +83,19 @@ def statements(answer: Any, truth: Any) -> Iterator[tuple[str, Stated, Floats]]:
     for name, true in quantities(truth).items():
         if name not in answered:
             raise ValueError(f"the answer lacks {name!r}; it has {', '.join(map(repr, answered))}")
-        yield name, Stated.of(name, answered[name], np.shape(true)), np.asarray(true, float)
+        yield name, Stated.of(name, answered[name], np.shape(true)), _real(true)
 
 
 def metrics_of(name: str) -> list[Metric]:
     """Nobody knows the quantity's scale, so each floor is the baseline's own typical score."""
     return [
         Metric(f"{name}.error", f"RMS error of {name}", floor=1.0, relative_floor=True),
+        Metric(
+            f"{name}.relative_error",
+            "RMS of each error over |answer| + |truth|, in which small elements and faint cases count alike",
+            floor=1.0,
+            relative_floor=True,
+        ),
         Metric(f"{name}.bias", f"mean signed error of {name}"),
         Metric(f"{name}.pull", "mean error in stated σ", nominal=0.0, tolerance=PULL_TOLERANCE),
         Metric(f"{name}.pull_squared", "mean squared error in stated σ, which should be 1"),
@@ -99,7 +128,9 @@ def _scores(stated: Stated, true: Floats) -> dict[str, Any]:
     miss = stated.value - true
     scores = {"error": np.sqrt(np.mean(miss**2)), "bias": np.mean(miss)}
     if stated.sigma is None or stated.draws is None:
-        return scores
+        # With a σ, the log score is free of scale already.
+        size = (np.abs(stated.value) + np.abs(true)).clip(np.finfo(float).tiny)
+        return scores | {"relative_error": np.sqrt(np.mean((miss / size) ** 2))}
     rows, point = stated.draws.reshape(len(stated.draws), -1), true.ravel()
     draws, least_interval = Draws(rows), np.abs(2 * _share_below(rows, point) - 1)
     return scores | {

@@ -33,7 +33,12 @@ def withdraw_latest(out: Path) -> None:
 
 
 def write_latest(
-    judgements: Sequence[Judgement], out: Path, places: Places, notes: Sequence[str], green: bool
+    judgements: Sequence[Judgement],
+    out: Path,
+    places: Places,
+    notes: Sequence[str],
+    green: bool,
+    tests: Sequence[str] = (),
 ) -> list[str]:
     """Write the report, and a job summary under GitHub Actions. Returns the lines for the terminal."""
     judgements = sorted(judgements, key=lambda j: (j.verdict.state.rank, j.verdict.study, j.verdict.fitter))
@@ -49,6 +54,7 @@ def write_latest(
     page = render.Page(title, lead, [*gates, *_score_sections(results)])
     data = {
         "green": green,
+        "tests": tests,
         "verdicts": [{"state": verdict.state, **asdict(verdict)} for verdict in verdicts],
         "results": [
             {**summaries.as_json(one), "seed": one.seed, "provenance": one.provenance} for one in results

@@ -2,10 +2,13 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from benchmark_suite.core import registry
@@ -13,6 +16,7 @@ from benchmark_suite.core.errors import InputError, MissingFitter
 from benchmark_suite.files.naming import is_literal, module_of, parse_call, spell_call
 from benchmark_suite.files.places import Places
 
+from .process.loading import users_files
 from .process.tree import CodeTree
 
 
@@ -43,15 +47,11 @@ class Fitter:
                 raise InputError("a fitter's hyperparameters are given by name, as plain numbers or text")
             return cls.of(fitter.func, places).using(fitter.keywords)
         if not isinstance(fitter, str):
-            if fitter.__module__ == "__main__" or "<" in fitter.__qualname__:
-                raise InputError(
-                    f"{fitter.__qualname__} runs in a child process, so it must stand at the top level"
-                    " of a module that can be imported"
-                )
-            file = Path(inspect.getfile(inspect.unwrap(fitter)))
+            home, name = _home_of(fitter)
+            file = Path(inspect.getfile(home))
             # What pytest calls a test's module depends on its import mode, and a command would not know.
             is_test = file.stem.startswith("test_") or file.stem.endswith("_test")
-            return cls._in_file(file, fitter.__qualname__, None if is_test else fitter.__module__)
+            return cls._in_file(file, name, None if is_test else home.__name__)
         name, settings = parse_call(fitter.strip())
         registered = registry.fitters()
         if name in registered:
@@ -93,3 +93,24 @@ class Fitter:
 
     def __str__(self) -> str:
         return spell_call(self.name, self.settings)
+
+
+def _home_of(function: Callable[..., Any]) -> tuple[ModuleType, str]:
+    """A module, and a name in it that leads to this very object. A wrapper bears the name of what it wraps."""
+    owner, suffix = (
+        (function.__self__, f".{function.__name__}") if inspect.ismethod(function) else (function, "")
+    )
+    claimed = sys.modules.get(getattr(owner, "__module__", ""))
+    with suppress(AttributeError):
+        path = getattr(owner, "__qualname__", "")
+        if claimed and claimed.__name__ != "__main__" and reduce(getattr, path.split("."), claimed) is owner:
+            return claimed, path + suffix
+    for name, module in sorted(sys.modules.items(), key=lambda item: item[1] is not claimed):
+        if name != "__main__" and users_files([name]):
+            for key, value in vars(module).items():
+                if value is owner:
+                    return module, key + suffix
+    raise InputError(
+        f"{getattr(function, '__qualname__', function)} runs in a child process, so it must have a name at the"
+        " top level of a module that can be imported"
+    )

@@ -87,7 +87,7 @@ class Fitting:
 
     def given(self, fitter: Fitter, case: Case[Any, Any]) -> str:
         """The digest of what the fitter gets of a case."""
-        return codec.digest(case if self.describe(fitter).declaration.oracle else case.data)
+        return codec.exact_digest(case if self.describe(fitter).declaration.oracle else case.data)
 
     def scorer(self, study: Study) -> str:
         """The digest of the code that generates and scores a study. A user's holds for one run only."""

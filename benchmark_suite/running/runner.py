@@ -39,6 +39,13 @@ class Runner:
     def close(self) -> None:
         self.fitting.close()
 
+    def begin(self, run_id: str, afresh: bool) -> None:
+        """From here on, the fits so far count as an earlier run's. `afresh` ends the fit processes too."""
+        self.run = self.fitting.run = replace(self.run, id=run_id)
+        if afresh:
+            self.fitting.close()
+            self.fitting, self._folders = Fitting(self.run), WeakKeyDictionary()
+
     def results(self, job: Job) -> Results:
         """The outcome of every case, after finishing those that are missing."""
         records = [entry.record for entry in self._entries(job, range(len(job.cases)))]
@@ -62,9 +69,9 @@ class Runner:
         return self._entries(job, [index])[0].record.outcome
 
     def answer(self, job: Job, index: int) -> tuple[Record, Any]:
-        """One case's record, with its estimate or what its failed fit printed. A failure is not retried."""
+        """One case's record, with its estimate or what its failed fit printed. Resuming does not retry a failure."""
         entry = self.folders(job)[0].read(index, payload=True)
-        if entry is None or entry.record.outcome.ok:
+        if entry is None or entry.record.outcome.ok or self.run.reuse is Reuse.VOUCHED:
             (entry,) = self._entries(job, [index], payload=True)
         if not entry.record.outcome.ok:
             return entry.record, entry.payload.decode(errors="replace")

@@ -16,11 +16,12 @@ SCORE_NAME = re.compile(r"[^\W\d][\w.-]*")
 
 def unpack(domain: str, packed: bytes) -> Any:
     """The estimate in a fitter's answer. Raises Failure where there is no valid one."""
+    kind = registry.domain(domain).estimate_type
     try:
-        estimate = codec.decode(packed, registry.domain(domain).estimate_type)
+        estimate = codec.decode(packed, kind)
     except (ValueError, TypeError) as error:
         raise Failure(Status.INVALID, f"returned no valid estimate: {error}") from None
-    if not codec.is_finite(estimate):
+    if kind is not object and not codec.is_finite(estimate):  # the others' domain knows which parts count
         raise Failure(Status.INVALID, "returned an estimate that holds NaN or infinity")
     return estimate
 

@@ -18,7 +18,7 @@ from .runner import Runner
 
 
 def run(
-    studies: str | Iterable[str],
+    studies: str | Callable[..., Any] | Iterable[str | Callable[..., Any]],
     fitters: str | Callable[..., Any] | Iterable[str | Callable[..., Any]],
     *,
     cases: int | None = None,
@@ -30,7 +30,7 @@ def run(
     """Run fitters on studies, as `fitgate run` does. Returns the results of each pair.
 
     Args:
-        studies: names, globs or TOML files.
+        studies: names, globs, TOML files or functions under `@study`.
         fitters: names or functions.
         cases: how many of each study; by default those of the ci tier.
         seed: of the cases.
@@ -42,7 +42,8 @@ def run(
     >>> len(results.values("barrier_error"))
     2
     """
-    patterns = [studies] if isinstance(studies, str) else list(studies)
+    named = [studies] if isinstance(studies, str) or callable(studies) else studies
+    patterns = list(map(str, named))  # a function under @study spells its own name
     chosen = [fitters] if isinstance(fitters, str) or callable(fitters) else list(fitters)
     with WorkQueue(Run.here(None if store is None else Path(store), resume=resume), Spread(workers)) as queue:
         return collect(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from benchmark_suite.core.codec import FINGERPRINT_TOLERANCE
 from benchmark_suite.core.errors import InputError, Status
 from benchmark_suite.core.metric import Metric
 from benchmark_suite.core.results import Cost, Outcome, Results
@@ -119,8 +120,18 @@ def load(path: Path) -> Results:
 
 def save(all_results: Iterable[Results], folder: Path) -> None:
     """Each in its own file, and none of them unless all can be written."""
-    files = {folder / relative_path(r.study, r.fitter, r.seed): dumps(r).encode() for r in all_results}
-    write_files(files, MARK)
+    files: dict[Path, Results] = {}
+    for results in all_results:
+        other = files.setdefault(folder / relative_path(results.study, results.fitter, results.seed), results)
+        if any(
+            abs(a.fingerprint - b.fingerprint) > FINGERPRINT_TOLERANCE
+            for a, b in zip(other.outcomes, results.outcomes, strict=False)
+        ):
+            raise InputError(
+                f"two gates of {results.fitter} on other cases are both named {results.study}, and cannot share a"
+                " baseline; give each a test's parameter, or a plain argument, of its own"
+            )
+    write_files({path: dumps(results).encode() for path, results in files.items()}, MARK)
 
 
 def _definition(metric: Metric) -> dict[str, Any]:

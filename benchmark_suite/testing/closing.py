@@ -1,11 +1,11 @@
 """The end of a run, in the controller: the exit status, baselines, the report and the table of all gates."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pytest
 
-from benchmark_suite.core import registry
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.judging.verdict import Check, Finding, Judgement, State
 from benchmark_suite.report.latest import write_latest
@@ -50,7 +50,8 @@ def close_run(session: pytest.Session, gates: GateSession, ledger: Ledger) -> li
         notes.append(f"The cases are of seed {gates.seed}. To replay them, add --gate-seed {gates.seed}")
     try:
         folder, passed = gates.places.latest(options.gate_report), not session.exitstatus
-        return write_latest(judgements, folder, gates.places, notes, passed)
+        tests = sorted(os.path.relpath(file, gates.places.home) for file in ledger.files)
+        return write_latest(judgements, folder, gates.places, notes, passed, tests)
     except InputError as error:
         end_with(pytest.ExitCode.INTERNAL_ERROR, str(error))
         return notes
@@ -74,8 +75,10 @@ def _unjudged(gates: GateSession, judgements: Sequence[Judgement]) -> Iterator[s
         f"--gate-fitter {f}" for f in gates.collector.fitters if str(f) not in {v.fitter for v in verdicts}
     ]
     for pattern in options.gate_study or ():
-        names = {study.name for study in registry.studies([pattern], gates.collector.data_dir)}
-        unused += [] if names & {verdict.study for verdict in verdicts} else [f"--gate-study {pattern}"]
+        if not any(
+            gates.collector.selects(pattern, study) for study in {verdict.study for verdict in verdicts}
+        ):
+            unused.append(f"--gate-study {pattern}")
     for option in unused:
         yield f"No gate ran for {option}: no selected test has it. To gate it anyway, add: --pyargs benchmark_suite"
 

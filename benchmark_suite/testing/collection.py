@@ -12,6 +12,8 @@ from benchmark_suite.core.study import Cases, Study
 from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.runner import Runner
 
+CHECKED = "problem/"  # the studies of `gate.check` are known only once their tests run
+
 
 @dataclass(frozen=True)
 class GateSpec:
@@ -34,20 +36,22 @@ def spec_of(item: pytest.Item) -> GateSpec | None:
 
 class Collector:
     def __init__(self, options: Any, runner: Runner, seed: int) -> None:
-        self._options, self._fitting, self._places, self._seed = (
+        self._options, self._runner, self._places, self._seed = (
             options,
-            runner.fitting,
+            runner,
             runner.run.places,
             seed,
         )
         self.data_dir = options.gate_data_dir
         self.fitters = [Fitter.of(name, self._places) for name in options.gate_fitter or ()]
-        self._studies = registry.studies(options.gate_study or (), self.data_dir)
+        self._patterns = options.gate_study or ()
+        known = [pattern for pattern in self._patterns if not pattern.startswith(CHECKED)]
+        self._studies = registry.studies(known, self.data_dir)
         for fitter in self.fitters:
             if not fitter.domains:
-                self._fitting.describe(fitter)
+                self._runner.fitting.describe(fitter)
             if self._studies:
-                self._fitting.suited(fitter, self._studies, required=True)
+                self._runner.fitting.suited(fitter, self._studies, required=True)
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         markers = list(metafunc.definition.iter_markers("gate"))[::-1]
@@ -79,9 +83,15 @@ class Collector:
         """The gate that `gate.check` asks for, unless the options select others."""
         if self.fitters and fitter not in self.fitters:
             return
-        if not self._studies or study.name in {selected.name for selected in self._studies}:
+        if not self._patterns or any(self.selects(pattern, study.name) for pattern in self._patterns):
             size = self._options.gate_cases or study.tiers[self._options.gate_tier]
             yield GateSpec(Cases(study, self._seed, size), fitter, False, study.tiers["ci"], limits)
+
+    def selects(self, pattern: str, study: str) -> bool:
+        """Whether a --gate-study names this study."""
+        if pattern.startswith(CHECKED):
+            return registry.matches_name(study, pattern)
+        return study in {one.name for one in registry.studies([pattern], self.data_dir)}
 
     def _expand(
         self,
@@ -95,11 +105,11 @@ class Collector:
         if unknown or not patterns:
             raise InputError('the marker is written gate("STUDY", ..., fitter=..., tiers=..., limits=...)')
         fitters = self.fitters if fitter is None else [Fitter.of(fitter, self._places)]
-        required = fitter is not None and not self._studies
+        required = fitter is not None and not self._patterns
         for chosen in fitters:
             if self.fitters and chosen not in self.fitters:
                 continue
-            for study in self._fitting.suited(chosen, self._matching(patterns), required):
+            for study in self._runner.fitting.suited(chosen, self._matching(patterns), required):
                 sizes = {**study.tiers, **(tiers or {})}
                 if size := sizes[self._options.gate_tier]:
                     size = size if self._options.gate_cases is None else self._options.gate_cases
@@ -111,7 +121,7 @@ class Collector:
 
     def _matching(self, patterns: tuple[str, ...]) -> list[Study]:
         patterns = tuple(map(self._located, patterns))
-        if not self._studies:
+        if not self._patterns:
             return registry.studies(patterns, self.data_dir)
         files = registry.studies([p for p in patterns if ".toml" in p], self.data_dir)
         names = [*patterns, *(study.name for study in files)]

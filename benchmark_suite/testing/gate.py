@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -22,8 +21,9 @@ from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.job import Job
 
 from .collection import GateSpec, spec_of
+from .ledger import LEFT_OUT
 from .options import DEFAULTS
-from .session import GateSession
+from .session import GateSession, is_built_in
 
 if TYPE_CHECKING:
     from benchmark_suite.problems.definition import Problem
@@ -41,6 +41,9 @@ REPEATED: tuple[str, ...] = (
     "resume",
 )
 REPEATED += ("ref", "against", "against_ref", "build", "was")
+NEW_OR_RENAMED = (
+    "If it had another name, give that with --gate-was. A new fitter's gate stays red until it is merged"
+)
 
 
 class Gate:
@@ -73,18 +76,21 @@ class Gate:
             limits: ranges that the means of metrics must stay in, such as `{"tau.pull": (-0.3, 0.3)}`.
             arguments: of the study's function. The test's parameters and fixtures need not be given.
         """
-        from .problems import studies_of
+        from .problems import Problem, studies_of
 
         assert self.request is not None
         self._used, collector = True, self._session.collector
         try:
+            if not isinstance(study, Problem):
+                raise InputError(
+                    f"gate.check takes a function under @study, not {study!r}; the marker takes names"
+                )
             chosen = Fitter.of(fitter, self._session.places)
             studies = list(studies_of(study, arguments, self.request, self._session.places))
         except InputError as error:
             pytest.fail(str(error), pytrace=False)
-        self._conclude(
-            [self._judged(spec) for one in studies for spec in collector.checked(one, chosen, limits or {})]
-        )
+        specs = [spec for one in studies for spec in collector.checked(one, chosen, limits or {})]
+        self._conclude([self._judged(spec) for spec in specs])
 
     def assert_no_regression(self, dataset: Cases) -> None:
         """Fit the cases of the `dataset` fixture, and fail if the scores are worse than the baseline's."""
@@ -92,6 +98,7 @@ class Gate:
 
     def results(self, dataset: Cases) -> Results:
         """The fitter's scores on each case of the `dataset` fixture, for assertions of your own."""
+        self._session.begin(self._item)
         return self._session.runner.results(self._session.job(self._spec_for(dataset)))
 
     def close(self) -> None:
@@ -100,6 +107,8 @@ class Gate:
             judgement = self._judge(self._marked).alone(self.results(self._marked.cases))
             if judgement.verdict.state is State.FAIL:
                 self._conclude([judgement])
+        elif self._used and not self._marked and not self.judgements:
+            pytest.skip(LEFT_OUT)
         elif self.request and not self._used:
             pytest.fail(
                 "the test judged nothing: call gate.check or gate.assert_no_regression", pytrace=False
@@ -119,12 +128,13 @@ class Gate:
 
     def _judged(self, spec: GateSpec) -> Judgement:
         session, job = self._session, self._session.job(spec)
+        session.begin(self._item)
         try:
-            rival = session.rival(job)
+            rival = session.rival(self._item, job)
             judgement = self._compared(spec, job, rival)
         except InputError as error:
             renamed = isinstance(error, MissingFitter) and session.options.gate_against_ref
-            advice = [Step("If it had another name there, add --gate-was with that name")] if renamed else []
+            advice = [Step(NEW_OR_RENAMED)] if renamed else []
             return Judgement.none(job.cases.study.name, str(job.fitter), str(error)).adding(advice=advice)
         verdict = judgement.verdict
         steps = show_step(verdict, session.runner.run, job, stored=session.options.gate_against_ref is None)
@@ -175,7 +185,7 @@ class Gate:
         session, path = self._session, self._item.path
         options = {name: getattr(session.options, f"gate_{name}") for name in REPEATED}
         options = {name: value for name, value in options.items() if value != DEFAULTS.get(name)}
-        built_in = path.is_relative_to(Path(__file__).parents[1])
+        built_in = is_built_in(self._item)
         if built_in or session.options.gate_fitter:
             options = {"fitter": spec.fitter.selector(session.places), **options}
         if built_in or session.options.gate_study:

@@ -15,15 +15,14 @@ from benchmark_suite.store import scorefile
 
 from .collection import spec_of
 
+LEFT_OUT = "left out by --gate-fitter or --gate-study"
+
 
 def announcement(item: pytest.Item) -> dict[str, Any]:
     """Sent before the test's body, so that a gate which is skipped or killed is missed."""
     spec = spec_of(item)
-    return (
-        {"study": spec.cases.study.name, "fitter": str(spec.fitter)}
-        if spec
-        else {"study": item.nodeid, "fitter": ""}
-    )
+    study, fitter = (spec.cases.study.name, str(spec.fitter)) if spec else (item.nodeid, "")
+    return {"study": study, "fitter": fitter, "file": str(item.path)}
 
 
 def entry(judgement: Judgement) -> str:
@@ -39,14 +38,18 @@ def entry(judgement: Judgement) -> str:
 
 class Ledger:
     def __init__(self) -> None:
+        self.files: set[str] = set()  # of the tests
         self._entries: list[str] = []
         self._open: dict[str, dict[str, Any]] = {}  # by test: gates that have given no verdict yet
 
     def note(self, report: pytest.TestReport) -> None:
         if gate := getattr(report, "fitgate_gate", None):
+            self.files.add(gate["file"])
             self._open[report.nodeid] = gate | {"state": State.FAIL, "cause": "the gate did not finish"}
         if entries := getattr(report, "fitgate_entries", None):
             self._entries += entries
+            self._open.pop(report.nodeid, None)
+        elif report.skipped and LEFT_OUT in str(report.longrepr):
             self._open.pop(report.nodeid, None)
         elif report.nodeid in self._open and (report.failed or report.skipped):
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext

@@ -1,5 +1,6 @@
 """The plugin's options. Every pytest run loads this module, so it imports nothing heavy."""
 
+import json
 import os
 import re
 import shlex
@@ -10,7 +11,17 @@ from typing import Any
 
 import pytest
 
-DEFAULTS = {"tier": "ci", "reseed": 0, "failures": 0, "memory_limit": 8.0, "budget": 4, "cost_factor": 2.0}
+from benchmark_suite.files.places import Places
+from benchmark_suite.judging import BUDGET
+
+DEFAULTS = {
+    "tier": "ci",
+    "reseed": 0,
+    "failures": 0,
+    "memory_limit": 8.0,
+    "budget": BUDGET,
+    "cost_factor": 2.0,
+}
 # With any of these the user expects verdicts, and a run without one is no pass.
 ASKING = ("fitter", "study", "ref", "against", "against_ref", "accept", "strict", "read_only")
 
@@ -51,6 +62,17 @@ def add_options(parser: pytest.Parser) -> None:
 
 def asks_for_verdicts(config: pytest.Config) -> bool:
     return any(config.getoption(f"gate_{name}") not in (None, False) for name in ASKING)
+
+
+def covers_the_last_gates(config: pytest.Config) -> bool:
+    """Whether this run's paths hold a test file that gave a verdict in the latest report."""
+    places = Places.find(config.invocation_params.dir)
+    try:
+        tests = json.loads((places.latest(config.option.gate_report) / "report.json").read_bytes())["tests"]
+        paths = [(places.start / argument.partition("::")[0]).resolve() for argument in config.args]
+        return any((places.home / test).resolve().is_relative_to(path) for test in tests for path in paths)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def keep_values_from_rootdir(config: pytest.Config, parser: pytest.Parser) -> None:

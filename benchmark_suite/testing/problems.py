@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Any
 
+import numpy as np
 import pytest
 
 from benchmark_suite.core.study import Study
@@ -29,6 +30,9 @@ def studies_of(
                 parameter.name in chosen or parameter.default is parameter.empty
             ):
                 arguments[parameter.name] = request.getfixturevalue(parameter.name)
+        arguments |= {
+            name: value.item() for name, value in arguments.items() if isinstance(value, np.generic)
+        }
         plain = {name: value for name, value in arguments.items() if name in chosen and is_literal(value)}
         label = spell_call("", plain)
         # A value that cannot be spelt may still differ from one test, or one combination, to the next.

@@ -1,5 +1,6 @@
 """What all the gates of one pytest process share, set up once from the options."""
 
+import os
 import secrets
 import tempfile
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from benchmark_suite.core import registry
+from benchmark_suite.core import codec, registry
 from benchmark_suite.core.document import Picture
 from benchmark_suite.core.domain import PlotsCases
 from benchmark_suite.core.errors import InputError
@@ -18,6 +19,7 @@ from benchmark_suite.judging.renaming import former_self
 from benchmark_suite.judging.verdict import Verdict
 from benchmark_suite.running.fitter import Fitter
 from benchmark_suite.running.job import Job, Reuse, Run
+from benchmark_suite.running.process.loading import users_files
 from benchmark_suite.running.process.sandbox import Limits
 from benchmark_suite.running.process.tree import CodeTree
 from benchmark_suite.running.runner import Runner
@@ -25,6 +27,7 @@ from benchmark_suite.store.provenance import commit_of
 
 from .collection import Collector, GateSpec, spec_of
 from .progress import Progress
+from .survey import fitter_at_ref
 
 MOST_DRAWN = 3
 EXCLUSIVE = (
@@ -66,7 +69,8 @@ class GateSession:
         self.config, self.options, self.seed = config, config.option, agreed.seed
         options, self.places = config.option, Places.find(Path(agreed.start))
         self.started: set[pytest.Item] = set()
-        self._drawn = 0
+        self._drawn, self._run, self._environment = 0, agreed.run, _environment()
+        self._setting = codec.digest([], "")
         self._trees: tuple[CodeTree, CodeTree] | None = None
         store = self.places.store(options.gate_store)
         if agreed.scratch:
@@ -76,13 +80,8 @@ class GateSession:
                 CodeTree.at(options.gate_against_ref, self.places, scratch),
                 CodeTree.working(self.places),
             )
-        reuse = (
-            Reuse.READ_ONLY
-            if options.gate_read_only
-            else Reuse.RESUME
-            if options.gate_resume
-            else Reuse.VOUCHED
-        )
+        reuse = Reuse.RESUME if options.gate_resume else Reuse.VOUCHED
+        reuse = Reuse.READ_ONLY if options.gate_read_only else reuse
         limits = Limits(options.gate_time_limit, options.gate_memory_limit)
         self.runner = Runner(Run(self.places, store, limits, reuse, agreed.run), Progress(config))
         config.add_cleanup(self.runner.close)
@@ -93,17 +92,34 @@ class GateSession:
         fitter = replace(spec.fitter, tree=self._trees[1]) if self._trees else spec.fitter
         return Job(spec.cases, fitter, self.options.gate_reseed)
 
-    def rival(self, job: Job) -> Job | None:
+    def rival(self, item: pytest.Item, job: Job) -> Job | None:
         """What the job is compared with, unless that is a baseline."""
         if not self._trees:
             return replace(job, fitter=self._rival) if self._rival else None
-        was = self.options.gate_was and Fitter.of(self.options.gate_was, self.places)
-        fitter = replace(self._rival or was or job.fitter, tree=self._trees[1])
-        if was or self._rival:
-            return replace(
-                job, fitter=replace(fitter, tree=self._trees[0], folder=fitter.folder or job.fitter.folder)
+        (old, new), options = self._trees, self.options
+        if named := self._rival or (options.gate_was and Fitter.of(options.gate_was, self.places)):
+            return replace(job, fitter=replace(named, tree=old, folder=named.folder or job.fitter.folder))
+        fitter = job.fitter
+        if not is_built_in(item):
+            data = (
+                (f"--gate-data-dir={self.places.start / options.gate_data_dir}",)
+                if options.gate_data_dir
+                else ()
             )
-        return replace(job, fitter=former_self(self.runner.fitting, fitter, self._trees[0]))
+            fitter = fitter_at_ref(item, job, old, self.places, (f"--gate-tier={options.gate_tier}", *data))
+        if fitter is not job.fitter:
+            return replace(job, fitter=replace(fitter, tree=old))
+        return replace(job, fitter=former_self(self.runner.fitting, replace(fitter, tree=new), old))
+
+    def begin(self, item: pytest.Item) -> None:
+        """Before a test's fits. Its fixtures or its body may have changed what a fitter sees.
+
+        So no test uses another's fits, and fit processes start anew unless nothing can have changed.
+        """
+        changes = sorted(set(_environment().items()) ^ set(self._environment.items()))
+        setting = codec.digest(changes, item.nodeid if _has_own_fixtures(item) else "")
+        self.runner.begin(codec.digest(self._run, item.nodeid, setting), afresh=setting != self._setting)
+        self._setting = setting
 
     def worst_case(self, verdict: Verdict, job: Job, rival: Job | None) -> list[Picture]:
         """For the first few failed gates of a process, since each takes a second: the fit, and its rival's."""
@@ -127,16 +143,32 @@ class GateSession:
         That is how one gate uses every worker, without test items that stand for mere work.
         """
         items = [item for item in session.items if not any(map(item.get_closest_marker, ["skip", "skipif"]))]
-        specs = [spec for item in items if item not in self.started and (spec := spec_of(item))]
         # A worker is not told when another has hit --maxfail, and must not go on with gates that will never run.
         if self.options.gate_read_only or self.options.setuponly or (self.options.maxfail and len(items) > 1):
             return
-        for spec in reversed(specs):
+        for item in reversed(items):
+            if item in self.started or not (spec := spec_of(item)) or _has_own_fixtures(item):
+                continue
+            self.begin(item)
             try:
-                for job in filter(None, [self.job(spec), self.rival(self.job(spec))]):
+                for job in filter(None, [self.job(spec), self.rival(item, self.job(spec))]):
                     self.runner.work(self.runner.missing(job, range(len(spec.cases))))
             except InputError:  # the gate itself reports it
                 continue
+
+
+def is_built_in(item: pytest.Item) -> bool:
+    return item.path.is_relative_to(Path(__file__).parents[1])
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
+
+
+def _has_own_fixtures(item: pytest.Item) -> bool:
+    """Whether the user's code runs before the test's body, where a worker that helps with its fits would not."""
+    definitions = item._fixtureinfo.name2fixturedefs.values() if isinstance(item, pytest.Function) else ()
+    return bool(users_files(definition[-1].func.__module__ for definition in definitions))
 
 
 def _check(options: Any, places: Places) -> None:

@@ -160,3 +160,11 @@ def test_a_plot_replaces_only_a_plot(project):
     assert "mine.pdf would be overwritten" in project.command(*show, "mine.pdf", status=2)
     for _ in range(2):
         project.command(*show, "case.pdf")
+
+
+def test_a_users_subfolder_keeps_its_permissions(used):
+    folder = used()
+    (folder / "private").mkdir(0o700)
+    (folder / "private/key").write_bytes(b"mine")
+    OutputFolder(folder, "fit", NAMES).write(NEW)
+    assert (folder / "private").stat().st_mode & 0o777 == 0o700

@@ -21,7 +21,7 @@ from benchmark_suite import study
 @study(cases=5)
 def level(rng):
     mean = rng.uniform(0, 100)
-    noise = rng.uniform(0.5, 1)
+    noise = float(rng.uniform(0.5, 1, size=()))
     return (rng.normal(mean, noise / 100, size=20), noise), {"mean": mean}
 
 def fit(data, rng, *, fault=os.environ.get("FAULT", "")):
@@ -121,8 +121,13 @@ def test_a_kept_case_fails_every_gate_until_the_fault_is_mended(project):
     found = project.command(
         "fitgate", "hunt", "test_level.py:level", "--fitter", "test_level.py:fit", status=1
     )
-    assert "noise = rng.uniform" not in found
+    assert "noise = float" not in found
     assert "Traceback" in project.command(*project.advice(found, "To keep it for every later gate"), status=1)
+    assert "in a kept case it crashes" in project.command("pytest", status=1)
+    project.write(
+        "test_level.py", PROBLEM.replace("def fit(", "def solve(").replace("level, fit", "level, solve")
+    )
+    project.command("pytest", "--gate-accept")
     assert "in a kept case it crashes" in project.command("pytest", status=1)
     project.env["FAULT"] = ""
     assert "1 kept cases were tried again" in project.command("pytest")

@@ -97,3 +97,48 @@ def test_a_worked_example_passes_against_its_baselines(project, checkout, exampl
     report = json.loads((project.folder / "reports/latest/report.json").read_text())
     assert len(report["verdicts"]) == gates
     assert "figures/problem-ranks.png" in report["files"]
+
+
+TRICKY = """
+import functools, os
+import numpy as np, pandas as pd, pytest
+from benchmark_suite import declare, study
+
+@study(cases=5)
+def level(rng):
+    truth = rng.uniform(1, 2)
+    return pd.DataFrame({"x": np.where(np.arange(200) == 100, truth + SHIFT, 0), "label": "a"}), truth
+
+@declare(sources=[], libraries=["numpy"])
+def vouched(table, rng):
+    return table.x[100]
+
+def fit(table, rng):
+    return table.x[100] + float(os.environ.get("BIAS", 0))
+
+wrapped = functools.wraps(fit)(lambda table, rng: fit(table, rng) + 50)
+LIMITS = {"value.error": (0, 1)}
+
+@pytest.mark.parametrize("bias", ["0", "50"])
+def test_environment(gate, monkeypatch, bias):
+    monkeypatch.setenv("BIAS", bias)
+    gate.check(level, fit, limits=LIMITS)
+
+def test_wrapped(gate):
+    gate.check(level, wrapped, limits=LIMITS)
+
+def test_vouched(gate):
+    gate.check(level, vouched, limits=LIMITS)
+"""
+
+
+def test_what_is_fitted_is_the_given_function_in_the_tests_environment_on_todays_data(project):
+    project.write("test_it.py", TRICKY.replace("SHIFT", "0"))
+    failed = re.findall(
+        r"^FAILED \S+::(\S+)", project.command("pytest", "--gate-accept", status=1), re.MULTILINE
+    )
+    assert failed == ["test_environment[50]", "test_wrapped"]
+    project.write("test_it.py", TRICKY.replace("SHIFT", "50"))
+    output = project.command("pytest", "-k", "vouched", "--gate-study", "problem/*", status=1)
+    assert "outside its limits" in output
+    assert "the generator changed" in output

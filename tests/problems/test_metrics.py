@@ -1,6 +1,7 @@
 """The form of an answer decides its scores."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmark_suite.problems.metrics import score
@@ -28,9 +29,21 @@ def test_each_form_gets_its_scores(answer, truth, expected):
     [
         ({"y": 1}, "lacks 'x'"),
         ({"x": (1.0, 0.0)}, "must be positive"),
+        ({"x": (1.0, 0.1, 0.2)}, "at least 10 draws"),
+        ({"x": 1j}, "a real value"),
         ({"x": np.ones((3, 2))}, r"shape \(\)"),
     ],
 )
 def test_a_malformed_answer_is_named(answer, message):
     with pytest.raises(ValueError, match=message):
         score(answer, {"x": 1.0})
+
+
+def test_a_small_element_counts_and_labels_are_matched_by_name():
+    assert score(np.array([1e3, 0.1]), np.array([1e3, 1e-3]))["value.relative_error"] > 0.5
+    scores = score({"b": 2.0, "a": 1.0, "chi2": np.nan}, pd.Series({"a": 1.0, "b": 2.0}))
+    assert scores["a.error"] == scores["b.error"] == 0
+
+
+def test_draws_of_a_count_may_all_agree():
+    assert score(np.full(100, 3), 3)["value.coverage_68"] == 1

@@ -42,7 +42,9 @@ def test_a_new_failure_fails_the_gate_and_its_output_is_kept(project):
     project.calls()
     project.fitter(f"if len(open('calls').readlines()) == 3: {FAULTS['raises'][0]}")
     assert "1 of 20 cases newly failed, with 0 allowed: case 2 raised" in project.gate(status=1)
-    shown = project.command("fitgate", "show", "toy/quiet", "--fitter", "mine:fit", "--case", 2, status=1)
+    shown = project.command(
+        "fitgate", "show", "toy/quiet", "--fitter", "mine:fit", "--case", 2, "--resume", status=1
+    )
     assert "my last words" in shown
     assert "Traceback" in shown
     assert "1 inconclusive" in project.gate("--gate-read-only", "--gate-failures", 1)

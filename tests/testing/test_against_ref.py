@@ -91,3 +91,32 @@ def test_what_is_built_is_built_at_the_ref_too(project, committed):
 
 def test_a_fitter_from_outside_the_repository_is_not_compared_with_itself(committed):
     assert "no part of the repository" in committed()(study="fusion/ccfull", fitter="gp", cases=2, status=1)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@pytest.mark.gate('toy/quiet', fitter='mine:fit(shrink={})')\ndef test_it(gate, dataset):\n"
+        "    gate.assert_no_regression(dataset)",
+        "@study(cases=20)\ndef level(rng):\n    return (x := rng.uniform(1, 2)) + rng.normal(0, 0.01), x\n"
+        "def fit(x, rng, shrink):\n    return shrink * x\n"
+        "def test_it(gate):\n    gate.check(level, functools.partial(fit, shrink={}))",
+    ],
+    ids=["marker", "check"],
+)
+def test_the_old_side_is_the_fitter_that_the_test_had_at_the_ref(project, committed, test):
+    head = "import functools, pytest\nfrom benchmark_suite import study\n"
+    project.write("tests/test_it.py", head + test.format(1))
+    committed()
+    project.write("tests/test_it.py", head + test.format(0.5))
+    assert "fit(shrink=1) at main" in project.command("pytest", "--gate-against-ref", "main", status=1)
+
+
+def test_an_installed_copy_serves_neither_a_fitters_imports_nor_its_programs(project, committed):
+    started = "float(subprocess.check_output([sys.executable, '-c', 'import pkg; print(pkg.STARTED)']))"
+    project.fitter(f"value = value + pkg.IMPORTED + {started}", "import pkg, subprocess, sys")
+    project.write("src/pkg.py", "IMPORTED, STARTED = 0, 0")
+    gate = committed()
+    for change in ("1, 0", "0, 1"):
+        shutil.copy(project.write("src/pkg.py", f"IMPORTED, STARTED = {change}"), project.site)
+        assert "miss went from" in gate(cases=5, status=1)

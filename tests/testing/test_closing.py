@@ -87,3 +87,11 @@ def test_a_killed_run_leaves_no_old_pass(project, marked, workers, status):
     project.command("pytest", workers, status=status)
     assert not latest(project)["green"]
     assert {verdict["state"] for verdict in latest(project)["verdicts"]} <= {"fail"}
+
+
+def test_a_test_file_that_no_longer_imports_leaves_no_old_pass(project, marked):
+    marked()
+    project.command("pytest", "--gate-accept")
+    marked(above="import nothing_here")
+    project.command("pytest", status=2)
+    assert not latest(project)["green"]

@@ -190,9 +190,22 @@ def _encoded(returned: Any, on_path: bool, mutated: bool) -> Sequence[bytes] | F
     if mutated:
         return Failure(Status.MUTATED, "changed the data that it was given")
     try:
-        return [codec.encode(estimate) for estimate in (returned if on_path else [returned])]
+        return [codec.encode(_storable(estimate)) for estimate in (returned if on_path else [returned])]
     except TypeError as error:
         return Failure(Status.INVALID, f"returned no estimate: {error}")
+
+
+def _storable(estimate: Any) -> Any:
+    """A dictionary may carry more than is scored, such as an optimiser's state."""
+    if not isinstance(estimate, Mapping):
+        return estimate
+    kept = dict(estimate)
+    for key, value in estimate.items():
+        try:
+            codec.encode(value)
+        except TypeError:
+            kept[key] = repr(value)
+    return kept
 
 
 def _cpu_seconds() -> float:

@@ -52,15 +52,23 @@ class CodeTree:
 
     def enter(self, module: str | None) -> None:
         """Make this process, and those that it starts, use the tree's code, above all for `module`."""
-        for variable in {"PYTHONPATH", "PATH"} & os.environ.keys():
-            entries = filter(None, os.environ[variable].split(os.pathsep))
-            os.environ[variable] = os.pathsep.join(str(self.moved(Path(entry))) for entry in entries)
-        sys.path[:] = [str(self.moved(Path(entry))) for entry in sys.path]
+        for variable, value in os.environ.items():
+            if str(self.repository) in value:
+                entries = (
+                    self.moved(Path(entry)) if entry.startswith("/") else entry
+                    for entry in value.split(os.pathsep)
+                )
+                os.environ[variable] = os.pathsep.join(map(str, entries))
+        # `pip install .` leaves a copy outside the tree, and an editable install points past it.
+        own = [str(self.moved(Path(entry))) for entry in sys.path if self._is_project(Path(entry))]
+        own = list(dict.fromkeys([*own, *map(str, self._import_roots())]))
+        sys.path[:] = [*own, *(entry for entry in sys.path if not self._is_project(Path(entry)))]
+        os.environ["PYTHONPATH"] = os.pathsep.join([*own, *filter(None, [os.environ.get("PYTHONPATH")])])
         # In fitgate's own repository, the physics that a fitter imports is part of its code.
         benchmark_suite.__path__.insert(0, str(self.moved(Path(benchmark_suite.__path__[0]))))
         os.chdir(self.moved(Path.cwd()))
         if module:
-            self._prefer_to_installed(module.partition(".")[0])
+            self._require(module.partition(".")[0])
 
     def check_imports(self) -> None:
         """Code of the working tree on both sides would make any change look harmless."""
@@ -80,8 +88,14 @@ class CodeTree:
         installed = path.is_relative_to(environment) and environment.is_relative_to(self.repository)
         return path.is_relative_to(self.repository) and not installed and "site-packages" not in path.parts
 
-    def _prefer_to_installed(self, package: str) -> None:
-        """`pip install .` leaves a copy outside the tree, and an editable install may point past it."""
+    def _import_roots(self) -> list[Path]:
+        """Where the tree's projects keep their packages, by convention."""
+        marks = (f"{'[!.]*/' * depth}{name}" for depth in range(3) for name in ("pyproject.toml", "setup.py"))
+        projects = [self.folder, *sorted(file.parent for mark in marks for file in self.folder.glob(mark))]
+        return [root for project in projects for root in (project / "src", project) if root.is_dir()]
+
+    def _require(self, package: str) -> None:
+        """The fitter's own package must be the tree's, wherever in it that lies."""
         spec = find_spec(package)
         places = (
             [Path(p) for p in (spec.submodule_search_locations or [spec.origin or ""]) if p] if spec else []
@@ -94,4 +108,4 @@ class CodeTree:
                     if not {"build", "site-packages"} & set(file.relative_to(self.folder).parts):
                         sys.path.insert(0, str(file.parents[name.count("/")]))
                         return
-        raise MissingFitter(f"{package} is no part of the repository {self.repository} at {self.label}")
+        raise MissingFitter(f"{package} is no part of the repository {self.repository}")
