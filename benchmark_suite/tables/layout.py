@@ -32,6 +32,7 @@ SAMPLE = 20  # lines from each of two places, which show how the rows are laid o
 SECOND_TABLE = "give each table a file of its own, or remove the lines between the rows if they are one table"
 
 _UNSPLIT = re.compile(r"[-+.\deEdD]*\d(?:;|\s+[-+]?\d)")  # a number, and the next cell after it
+_FOOTNOTE_MARK = re.compile(r"[*†‡§^~≈<>?]+\w?|[(\[]\w+[)\]]|\w{1,2}\)|[^\W\dA-Z]\.?")
 
 
 class Place(Enum):
@@ -122,6 +123,8 @@ class _Rows:
         leads = _is_value(found[0])
         if surely:
             return leads and values == sum(map(bool, found)) > 1 and any(map(is_number, found))
+        if self.is_marked(cells):
+            return True
         words = [cell for cell in found if cell and not _is_value(cell)]
         if leads or (values and not words):
             return values >= len(words)
@@ -130,6 +133,11 @@ class _Rows:
             return len(pieces) >= len(found) and all(map(_is_value, pieces))
         terse = self.separator != SPACES and all(found) and "".join(words).count(" ") <= values
         return 2 * values > len(found) or terse
+
+    def is_marked(self, cells: Sequence[str]) -> bool:
+        """Whether a footnote's mark has pushed a row's cells along, as in "a) 75 584 10"."""
+        pushed = len(cells) > self.length and _FOOTNOTE_MARK.fullmatch(cells[0])
+        return bool(pushed) and self.is_row(cells[1:], surely=True)
 
 
 def read_grid(path: Path, text: str, vocabulary: Vocabulary, max_rows: int) -> Grid:
@@ -192,6 +200,9 @@ def _add_row(grid: Grid, line: Line, cells: list[str], comment: str, rows: _Rows
     width, needed = len(grid.headings), rows.numeric[-1] + 1
     if not (len(cells) == rows.length and starts_with_number(line)) and not rows.is_row(cells):
         raise fault(grid.path, line.number, f"{quoted(line.text)} stands between rows; {SECOND_TABLE}")
+    if rows.is_marked(cells):
+        cause = "is a mark or a footnote, whose meaning is unknown; remove the mark, or the row"
+        raise fault(grid.path, line.number, f"{quoted(cells[0])} {cause}")
     if rows.separator == SPACES and width > needed and cells[needed:] and not _is_value(cells[needed]):
         cells = [*cells[: width - 1], " ".join(cells[width - 1 :])]  # a remark of several words
     extra = [cell for cell in cells[width:] if cell]

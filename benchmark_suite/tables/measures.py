@@ -66,6 +66,7 @@ class Measures:
         self, grid: Grid, found: Assignment, vocabulary: Vocabulary, said: Sequence[Statement]
     ) -> None:
         self._grid, self._found, self._vocabulary, self._said = grid, found, vocabulary, said
+        self._units: dict[Quantity, _Unit] = {}
         self.accounts: dict[int, str] = {}
 
     def column(self, quantity: Quantity) -> Column:
@@ -73,8 +74,12 @@ class Measures:
         heading, numbers = self._found.headings[index], self._numbers(index)
         own = self._in_heading(quantity, heading, False) + self._in_cells(quantity, index, numbers, False)
         unit = self._agreed(quantity, self._about(quantity, own, False), quantity.default_unit)
+        self._units[quantity] = unit
+        self._refuse_lone_unit(quantity)
         self._account(index, quantity.name, unit)
         values = numbers.values * quantity.units[unit.name]
+        if 2 * (excess := values > quantity.ceiling).sum() > np.isfinite(values).sum():
+            self._refuse(excess, index, f"is too large for a {quantity.name}, as most are; state their unit")
         errors = self._errors_in_cells(quantity, index, numbers, values, unit)
         if indices := self._found.errors.get(quantity):
             sides = [self._error_column(quantity, side, values, unit) for side in indices]
@@ -86,6 +91,17 @@ class Measures:
         elif quantity.errors is Presence.REQUIRED and self._grid.rows and np.isnan(errors).all():
             raise self._grid.header_fault(f"no column for the error of the {quantity.name}")
         return Column(values, errors, unit.name, heading)
+
+    def _refuse_lone_unit(self, quantity: Quantity) -> None:
+        """In "Gn (meV), Gg" the unit may be meant for both."""
+        if quantity.presence is not Presence.REQUIRED:
+            return
+        alike = {other: unit for other, unit in self._units.items() if other.units is quantity.units}
+        silent = [other for other, unit in alike.items() if not unit.statement]
+        for unit in alike.values():
+            if silent and unit.statement and unit.name != quantity.default_unit:
+                cause = f"may mean that the {silent[0].name} is {unit} too; give it a unit of its own"
+                raise self._objection(unit.statement, cause)
 
     def _errors_in_cells(
         self, quantity: Quantity, index: int, numbers: _Numbers, values: Floats, unit: _Unit
@@ -164,6 +180,13 @@ class Measures:
             if NOT_ONE_SIGMA.search(text.replace("_", " ")) or re.search(r"(?<!m)\^2|\*\*2", text):
                 raise self._grid.header_fault(f"{source} is not of a 1σ error; give standard deviations")
             units += [RELATIVE] if self._vocabulary.is_ratio(heading.words) else relations(heading.words)
+        value = self._found.headings[self._found.values[quantity]]
+        if unknown := self._vocabulary.left_over(heading.text, quantity, value if of_error else None):
+            subject = f"error of the {quantity.name}" if of_error else quantity.name
+            cause = f"has {quoted(' '.join(unknown))}, which is not understood"
+            raise self._grid.header_fault(
+                f"{source} {cause}; if the column is the {subject}, head it so, with its unit"
+            )
         return [Statement(quantity, unit, source, of_error) for unit in units]
 
     def _in_cells(self, quantity: Quantity, index: int, numbers: _Numbers, of_error: bool) -> list[Statement]:

@@ -1,5 +1,6 @@
 """What a format declares about its columns, and the vocabulary that this gives for headings and titles."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +15,8 @@ def _any_word(pattern: str) -> re.Pattern[str]:
 
 
 ERROR = _any_word(
-    r"err\w*|unc|uncs|uncert\w*|uncorrelated|incert\w*|fehler|delta|pm|sd|sem|std\w*|dev|deviations?"
-    r"|stat|statistical|sys|syst|systematic|(1|one) sig(ma)?|^u$"
+    r"err(or|eur)?s?(bars?)?|unc|uncs|uncert\w*|uncorrelated|incert\w*|fehler|delta|pm|sd|sem|std(d?ev)?"
+    r"|dev|deviations?|stat|statistical|sys|syst|systematic|(1|one) sig(ma)?|^u$"
 )
 STATISTICAL = _any_word(r"stat\w*|uncorrelated")
 SYSTEMATIC = _any_word(r"sys\w*|correlated|norm\w*")
@@ -37,6 +38,23 @@ _FILLER = _any_word(
 )
 _RELATIVE = _any_word(r"rel|relative|frac|fractions?|fractional")
 _ABSOLUTE = _any_word(r"abs|absolute")
+# All that a heading may hold beside a name and a unit. Any other word may change what its numbers mean.
+_HARMLESS = _any_word(
+    r"meas|measured|exp|expt|exptl|experiment(al)?|obs|observed|data|val|values?|mean|av(g|erage|eraged)?"
+    r"|corr|corrected|fit|fitted|initial|final|model|theo\w*|calc\w*|sim|simulated|tot|total|abs|absolute"
+    r"|n|neutron|res|resonance|level|incident|kin|kinetic|lab|laboratory|c ?m|cent(re|er) of mass"
+    r"|in|of|on|the|units?|widths?|(dimension|unit)less|hbar|ħ"
+)
+_HARMLESS_IN_ERROR = _any_word(r"[dus]|(?<=err )t|per|standard|bars?|estimated?|combined")
+NUCLIDE = r"(?:\d{1,3} ?[A-Z][a-z]?|[A-Z][a-z]?-?\d{1,3})(?![A-Za-z\d])"
+# What tells one measurement or column from another, and the ways to say that an error is 1σ.
+_LABEL = re.compile(
+    rf"(?<![^\W_]){NUCLIDE} ?[+_] ?{NUCLIDE}|(?<=[ _(])(?:\d{{2,3}}[A-Z][a-z]?|(?:[A-Z][a-z]|[UW])-?\d{{2,3}})\b"
+    r"|[\d.]+ ?(?:[cmuμ]m|K)\b|(?i:run)[ _]?\d+|(?<=[^\W\d])1\b|68(?:\.\d+)? ?%(?: ?C\.?[LI]\b)?|k ?= ?1\b"
+    r"|^(?i:col\w* ?)?\(?\d+ ?[:)]"
+)
+# What a table's columns are called when nobody has named them.
+_PLACEHOLDER = re.compile(r"^(?:[a-dx-z]|(?:[vxc]|var|col|column|field|unnamed)(?: \d+)?)$")
 _ARGUMENT = re.compile(r"(?:(?<=σ)|(?<=sigma)|(?<=\b[TYD]))\(E[\w.]*\)")  # as in σ(E)
 _FUNCTION = _any_word(r"ln|lg|log|sqrt|times")
 
@@ -59,6 +77,10 @@ class Quantity:
         stated, and the earlier of two that differ in case is meant by "MEV".
     unlike: a pattern for the words of things that could be mistaken for it.
     errors: whether its 1σ errors are wanted.
+    qualifiers: a pattern for further words that its heading may hold, and that leave it what it is.
+    ceiling: what most of its values cannot exceed, in the format's own unit.
+
+    Quantities of one kind, such as two widths, share one `units` object.
 
     >>> Quantity("energy", ("energy|e",), {"eV": 1, "keV": 1e3}, unlike="time|tof").unit("KEV")
     'keV'
@@ -70,6 +92,8 @@ class Quantity:
     unlike: str = "(?!)"
     presence: Presence = Presence.REQUIRED
     errors: Presence | None = None
+    qualifiers: str = "(?!)"
+    ceiling: float = math.inf
 
     @property
     def default_unit(self) -> str:
@@ -133,6 +157,12 @@ def relations(words: str) -> list[str]:
     return [name for name, pattern in ((RELATIVE, _RELATIVE), (ABSOLUTE, _ABSOLUTE)) if pattern.search(words)]
 
 
+def _unmatched(words: str, patterns: Sequence[re.Pattern[str]]) -> list[str]:
+    spans = (match.span() for pattern in patterns for match in pattern.finditer(words))
+    matched = {place for span in spans for place in range(*span)}
+    return [word[0] for word in re.finditer(r"\S+", words) if word.start() not in matched]
+
+
 class Vocabulary:
     """What words mean in a table of these quantities."""
 
@@ -185,14 +215,18 @@ class Vocabulary:
     def knows(self, words: str) -> bool:
         """Whether every word is a name, or a word that joins or qualifies names."""
         patterns = [pattern for q in self.quantities for pattern in (q.lookalikes, *q.patterns)]
-        known = {
-            place
-            for pattern in (*patterns, self._error, MODIFIER, _RELATIVE, _FILLER)
-            for match in pattern.finditer(words)
-            for place in range(*match.span())
-        }
-        unknown = (word for word in re.finditer(r"\S+", words) if word.start() not in known)
-        return all(word[0] == "d" or self.error_of(word[0]) for word in unknown)
+        unknown = _unmatched(words, [*patterns, self._error, MODIFIER, _RELATIVE, _FILLER])
+        return all(word == "d" or self.error_of(word) for word in unknown)
+
+    def left_over(self, text: str, quantity: Quantity, error_of: Heading | None = None) -> list[str]:
+        """The words of a heading that are not known to be harmless. An error's may repeat those of its value."""
+        heading = Heading.of(_LABEL.sub(" ", normalised(text)))
+        known = [*quantity.patterns, _HARMLESS, _PLACEHOLDER]
+        if error_of is None:
+            return _unmatched(heading.words, [*known, _any_word(quantity.qualifiers)])
+        known += [self._error, STATISTICAL, SYSTEMATIC, ONE_SIDED, _RELATIVE, _HARMLESS_IN_ERROR]
+        known += [_any_word(f"d?(?:{name})") for name in (*quantity.headings, *error_of.words.split())]
+        return _unmatched((heading.error or heading).words, known)
 
     def _leads(self, words: str) -> bool:
         return any(pattern.match(words) for quantity in self.quantities for pattern in quantity.patterns)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from .header import PROSE
 from .layout import SECOND_TABLE, Place, Remark
 from .lines import fault, quoted
-from .quantities import STATISTICAL, SYSTEMATIC, Quantity, Vocabulary, relations
-from .units import PERCENT, SYMBOL, Mention, factor_in, mentions, normalised, symbol, words
+from .quantities import NUCLIDE, STATISTICAL, SYSTEMATIC, Quantity, Vocabulary, relations
+from .units import PERCENT, RELATIVE, SCALING, SYMBOL, Mention, factor_in, mentions, normalised, symbol, words
 
 NOT_ONE_SIGMA = re.compile(
     r"(?<![\w.])(?:[2-9]|1\.[1-9]\d*|two|three)[ _-]?(?:sigmas?|σ|s\.?d\b|standard dev\w*)"
-    r"|(?<![\w.])9\d(?:\.\d+)? ?%(?: ?(?:c\.?[li]\b\.?|confidence(?: level| interval)?))?"
-    r"|\bk ?= ?[23]\b|\bfwhm\b|\bvariances?\b|\bsquared\b",
+    r"|(?<![\w.])9\d(?:\.\d+)? ?%(?: ?(?:c\.?[li]\b\.?|conf(?:idence)?(?: levels?| intervals?| limits?)?))?"
+    r"|\bexpanded(?= unc| err)|\b(?:coverage factor(?: k| of)? ?[=:]?|k ?=) ?(?:[23]|1\.[1-9]\d*)\b"
+    r"|\bfwhm\b|\bvariances?\b|\bsquared\b",
     re.IGNORECASE,
 )
 LIMIT = re.compile(r"\b(?:upper|lower)[ -](?:limit|bound)|^(?:[<>≤≥]|UL|limit)$", re.IGNORECASE)
@@ -23,10 +24,21 @@ LIMIT = re.compile(r"\b(?:upper|lower)[ -](?:limit|bound)|^(?:[<>≤≥]|UL|limi
 # Most remarks have none of these, and need no further look.
 _WORTH_READING = re.compile(
     rf"(?<![a-z]){SYMBOL}(?![a-z])|[km]ev|%|cent|pct|barn|volt|sec|angs|arbit|a\. ?u|\brel|frac|\babs|col"
-    r"|(?:[x×*·/(\[]|by|of|in|times) ?1[0e.]|sigma|σ|dev|fwhm|varia|squar|k ?=",
+    r"|(?:[x×*·/(\[]|by|of|in|times) ?1[0e.]|sigma|σ|dev|fwhm|varia|squar|expand"
+    r"|\b(?:in|is|are|as)\b|[=/\[]|multipl|divi|scal|factor|norm|expon|power",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"([;!]|(?i:(?<!rel)(?<!abs)(?<!sys)(?<!syst))\. (?=[A-Z])|[,:=]| - | with )")
+_NUMBER = r"(?<![\w.])\d+(?:\.\d*)?(?:(?:[eE]|\^|\*\*)[-+]?\d+)?(?!\w)"
+# A key keeps its number, as in "scale = 1000".
+_CLAUSE_END = re.compile(
+    rf"([;!,]|(?i:(?<!rel)(?<!abs)(?<!sys)(?<!syst))\. (?=[A-Z])|[:=](?! ?{_NUMBER}(?:$|[,;)]))| - | with )"
+)
+_SCALING_FILLER = re.compile(r"\b(?:by|to|get|be|been|must|should|has|have|was|were|data|overall)\b")
+_NO_FACTOR = re.compile(r"(?:norm\w*|scale) (?:err|unc)|\b[b-z] factor")  # an error's size, or an S factor
+_DENIAL = re.compile(r"\bnot (?:in )?\S+ but ")
+_DEFINITION = re.compile(r"(.+?)(?: (?:are|is|as) |=)(.+)")
+# A short word where a unit would stand, as in "sigma in bn".
+_LIKE_A_UNIT = re.compile(r"(.+)(?: in |\[)([a-z][\w/]{0,3})[\]. ]*")
 # The unit of a key's own value, as in "Resolution (keV): 0.5", or an adjective, as in "the keV region".
 _VALUE_FOLLOWS = re.compile(
     r"[)\]]?(?: ?[:=]? ?|[,;])[-+]?[\d.]+(?:[eE][-+]?\d+)?(?:$|[,;]| ?(?:[-–±]|to) ?\d)| (?:region|range|neutron)"
@@ -43,11 +55,10 @@ _FAILURE = re.compile(
     r"|(?:no|not) converge\w*)\b",
     re.IGNORECASE,
 )
-_NUCLIDE = r"(?:\d{1,3} ?[A-Z][a-z]?|[A-Z][a-z]?-?\d{1,3})(?![A-Za-z\d])"
 # Alone, it must not be a run's label such as "R12" or "2B".
 _LONE_NUCLIDE = r"\d{2,3} ?[A-Z][a-z]?|(?:[A-Z][a-z]|[UW])-?\d{2,3}"
 _SYSTEM = re.compile(
-    rf"(?<![\w.]){_NUCLIDE} ?\+ ?{_NUCLIDE}"
+    rf"(?<![\w.]){NUCLIDE} ?\+ ?{NUCLIDE}"
     rf"|^(?i:(?:target|sample|isotope|nuclide):? )?(?:{_LONE_NUCLIDE})(?: target| sample)?$"
 )
 
@@ -99,6 +110,10 @@ def statements(
         footnote = remark.place is Place.BELOW and bool(_FOOTNOTE.match(remark.text))
         partial = remark.place in (Place.AMONG, Place.BESIDE) or footnote
         text = normalised(_FOOTNOTE.sub("", remark.text, 1) if footnote else remark.text)
+        text = _DENIAL.sub("", text)
+        if quantity := _redefined(text, vocabulary):
+            cause = f"describes something other than the {quantity.name}; convert it"
+            raise fault(path, remark.line, f"{quoted(remark.text)} {cause}")
         earlier: list[_Subject] = []
         earlier_known = True
         for clause in _clauses(text):
@@ -108,7 +123,9 @@ def statements(
             inherits = known and not subjects and clause.continues
             subjects = earlier if inherits else subjects
             firm = known and (earlier_known or not inherits)
-            for unit in _units(clause, remark, known, bool(subjects)):
+            for (quantity, of_error), unit in _unknown_units(clause, vocabulary):
+                yield Statement(quantity, unit, source, of_error, False, partial, remark.line)
+            for unit in _units(clause, remark, known, bool(subjects), vocabulary):
                 for subject, sure in _addressed(unit, subjects, known, inherits, vocabulary):
                     quantity, of_error = subject
                     yield Statement(quantity, unit, source, of_error, firm and sure, partial, remark.line)
@@ -194,13 +211,16 @@ def _subjects(text: str, vocabulary: Vocabulary) -> list[_Subject]:
     return subjects
 
 
-def _units(clause: _Clause, remark: Remark, known: bool, has_subject: bool) -> list[str]:
+def _units(
+    clause: _Clause, remark: Remark, known: bool, has_subject: bool, vocabulary: Vocabulary
+) -> list[str]:
     """Those that the clause states, as opposed to those that it merely contains."""
     if SYSTEMATIC.search(clause.words) and not STATISTICAL.search(clause.words):
         return []
     # "Relative errors of 5%" gives their size.
     sized = re.search(r"\d ?%|\d\.\d", clause.text)
-    units = [] if sized else relations(clause.words)
+    ratio = known and vocabulary.error_of(clause.words) is not None and vocabulary.is_ratio(clause.words)
+    units = [] if sized else relations(RELATIVE if ratio else clause.words)
     mention = clause.mention
     if not mention or re.search(rf"\bnot (?:in )?\W?{re.escape(mention.unit)}", clause.text):
         return units
@@ -214,6 +234,26 @@ def _units(clause: _Clause, remark: Remark, known: bool, has_subject: bool) -> l
         closes = clause.text.rstrip(" .)]").endswith(mention.unit) and not mention.ambiguous
         stated = mention.introduced or closes or mention.unit == PERCENT
     return [*units, symbol(mention.unit)] if stated else units
+
+
+def _unknown_units(clause: _Clause, vocabulary: Vocabulary) -> list[tuple[_Subject, str]]:
+    """Where all is understood but the word in a unit's place."""
+    if clause.mention or not (match := _LIKE_A_UNIT.fullmatch(clause.text)):
+        return []
+    before, unit = words(match[1]), match[2]
+    if not vocabulary.knows(before) or vocabulary.knows(words(unit)) or SYSTEMATIC.search(before):
+        return []
+    return [(one, unit) for one in _subjects(before, vocabulary) if one.of_error or one.quantity.default_unit]
+
+
+def _redefined(text: str, vocabulary: Vocabulary) -> Quantity | None:
+    """One that is said to be what it could be mistaken for, as in "neutron widths are 2g Gn"."""
+    for match in filter(None, map(_DEFINITION.fullmatch, re.split(r"[,;]|\. ", text))):
+        name, meaning = words(match[1]), words(re.sub(rf"\b{SYMBOL}\b", "", match[2]))
+        for quantity in vocabulary.best_named(name):
+            if quantity.lookalikes.search(meaning) and vocabulary.knows(f"{name} {meaning}"):
+                return quantity
+    return None
 
 
 def _addressed(
@@ -235,17 +275,36 @@ def _addressed(
 
 def _unreadable(clause: _Clause, line: str, vocabulary: Vocabulary, unnamed: Sequence[Quantity]) -> str:
     """Why the clause forbids reading the numbers as they stand, if it does."""
-    if (factor := factor_in(clause.text)) and not _CONVERSION.search(line):
-        rest = words(re.sub(rf"\b{SYMBOL}\b", "", clause.text.replace(factor, " ")))
-        if " by " in factor or (vocabulary.knows(rest) and _subjects(rest, vocabulary)):
-            return "puts a factor on the numbers; give them without it"
-    if (level := NOT_ONE_SIGMA.search(clause.text)) and vocabulary.measured:
-        rest = re.sub(r"\b(at|level|to|correspond)\b", "", words(clause.text.replace(level[0], " ")))
-        about_errors = any(s.of_error for s in _subjects(words(line.replace(level[0], " ")), vocabulary))
-        if about_errors and vocabulary.knows(rest) and not re.fullmatch(r"9\S+ ?%", level[0]):
-            return "says that the errors are not 1σ; give standard deviations"
+    if vocabulary.measured and _is_not_one_sigma(clause, line, vocabulary):
+        return "says that the errors are not 1σ; give standard deviations"
+    if _is_factor(clause, vocabulary) and not _CONVERSION.search(line):
+        return "puts a factor on the numbers; give them without it"
     if (clause.mention or re.search(r"\bcol", clause.words)) and vocabulary.knows(clause.words):
         for quantity in unnamed:
             if quantity.lookalikes.search(clause.words):
                 return f"describes something other than the {quantity.name}; convert it, or add a header"
     return ""
+
+
+def _is_not_one_sigma(clause: _Clause, line: str, vocabulary: Vocabulary) -> bool:
+    """Some levels, such as "95% confidence", can only be those of errors. A bare "95%" is none."""
+    level = NOT_ONE_SIGMA.search(clause.text)
+    if not level or level[0].endswith("%"):
+        return False
+    rest = re.sub(r"\b(at|level|to|correspond)\b", "", words(NOT_ONE_SIGMA.sub(" ", clause.text)))
+    about_errors = any(s.of_error for s in _subjects(words(line.replace(level[0], " ")), vocabulary))
+    return vocabulary.knows(rest) and (about_errors or bool(re.search(r"(?i)%|coverage|sigma|σ", level[0])))
+
+
+def _is_factor(clause: _Clause, vocabulary: Vocabulary) -> bool:
+    """As in "sigma x 1e-3", or a word for scaling with a number other than 1, where the rest is understood."""
+    text = re.sub(rf"\b{SYMBOL}\b", "", clause.text)
+    if factor := factor_in(clause.text):
+        rest = words(text.replace(factor, " "))
+        if " by " in factor or (vocabulary.knows(rest) and _subjects(rest, vocabulary)):
+            return True
+    rest = words(re.sub(_NUMBER, " ", text))
+    changes = any(not re.fullmatch(r"1(\.0*)?", number) for number in re.findall(_NUMBER, text))
+    if not (changes and SCALING.search(rest)) or "%" in text or _NO_FACTOR.search(rest):
+        return False
+    return vocabulary.knows(_SCALING_FILLER.sub("", SCALING.sub("", rest)))

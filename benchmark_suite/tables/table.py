@@ -19,6 +19,7 @@ from .lines import fault, quoted
 from .measures import Column, Measures
 from .quantities import Presence, Quantity, Vocabulary
 from .remarks import LIMIT, Statement, refuse_other_tables, reports_failure, statements
+from .units import SCALING
 
 # A file may be this large, so that one far past its limit of rows is refused unread.
 BYTES_A_ROW, BYTES_OF_TEXT = 400, 20_000_000
@@ -109,6 +110,7 @@ def read_table(
     remarks = sorted([*grid.remarks, *_cells_as_remarks(grid, unused)], key=lambda remark: remark.line)
     refuse_other_tables(path, remarks, vocabulary)
     _refuse_changing_labels(grid, found, unused)
+    _refuse_factors(grid, found, unused, vocabulary)
 
     unnamed = [quantity for quantity, column in found.values.items() if column in found.by_position]
     measures = Measures(grid, found, vocabulary, [*options, *statements(path, remarks, vocabulary, unnamed)])
@@ -150,6 +152,16 @@ def _refuse_changing_labels(grid: Grid, found: Assignment, unused: Sequence[int]
                     raise fault(
                         grid.path, line, f"{change}; give each a file of its own, or remove the column"
                     )
+
+
+def _refuse_factors(grid: Grid, found: Assignment, unused: Sequence[int], vocabulary: Vocabulary) -> None:
+    """A column "exponent" or "scale factor", but not "S factor" or "normalisation error"."""
+    for column in unused:
+        words = found.headings[column].words
+        factor = SCALING.search(words) and vocabulary.knows(SCALING.sub("", words))
+        if factor and vocabulary.role(words) not in ("error", "other") and not grid.is_text(column):
+            cause = "puts a factor on the numbers; give them without it, and remove the column"
+            raise grid.header_fault(f"{grid.name(column)} {cause}")
 
 
 def _masked(

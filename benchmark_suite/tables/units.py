@@ -46,6 +46,11 @@ _FACTOR = re.compile(
     rf"|(?:[(\[]|\bin )\s?{_POWER}\s?(?=[)\]]|{SYMBOL}\b)",
     re.IGNORECASE,
 )
+# Words for a factor. They count only where all the words around them are understood.
+SCALING = re.compile(
+    r"\b(?:multipl\w+|divi[ds]\w+|(?:re)?scal(?:e|ed|ing)|(?:scale)?factor|norm|normali[sz]ation|exponent"
+    r"|power of (?:ten|10))\b"
+)
 _WORD_BREAK = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)|(?<=\d)(?=[a-zA-Z])|(?i:(?<=[a-z])(?=(?:err(?:or)?|unc)\b))"
 )

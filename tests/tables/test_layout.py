@@ -178,7 +178,7 @@ def test_what_cannot_be_honoured_is_refused_with_its_line(measured, template, me
         "E    l J   Capture  Neutron\n           width    width\neV         meV      meV\n{E:5}{L:2}{J:4}{mG:9}{mN}",
         "ENERGY_KEV,L,J,NEUTRON_WIDTH_MEV,CAPTURE_WIDTH_MEV\n{kE},{L},{J},{mN},{mG}",
         "# widths in meV\nE,l,J,Gn,Gg\n{E},{L},{J},{mN},{mG}",
-        "# energies in keV, neutron widths in meV\n{kE} {L} {J} {mN} {G}",
+        "# energies in keV, neutron widths in meV, capture widths in eV\n{kE} {L} {J} {mN} {G}",
         "E,dE,l,J,Gn,dGn,Gg,dGg\n{E},0.1,{L},{J},{N},0.001,{G},0.002",
         "E l J Gn Gg\n{E} ± 0.1 {L} {J} {N} ± 0.001 {G} ± 0.002",
         "# Formalism : Reich-Moore\n# Emax (RRR) [keV]: 2.0\n# Scattering radius [fm]: 9.69\n{E},{L},{J},{N},{G}",

@@ -67,10 +67,11 @@ def columns(draw, name, numbers):
     style = draw(st.sampled_from(["plain", "plain", "e", "D", ""]))
     numbers = [[Decimal(f"{number:.10g}") for number in column] for column in numbers]
     written = []
-    for kind, column in zip(KINDS[name], numbers, strict=False):
-        unit = draw(st.sampled_from(list(kind.units)))
+    units = [draw(st.sampled_from(list(kind.units))) for kind in KINDS[name]]
+    other_widths = name == "ladder" and set(units[-2:]) != {"eV"}  # then a width without a unit is ambiguous
+    for kind, column, unit in zip(KINDS[name], numbers, units, strict=False):
         size = Decimal(kind.units[unit])
-        stated = unit if size != 1 or draw(st.booleans()) else ""
+        stated = unit if size != 1 or (other_widths and kind.units is WIDTH) or draw(st.booleans()) else ""
         cells = [spelt(number / size, style) for number in column]
         written.append(
             Written(draw(st.sampled_from(kind.headings)), stated, f"{kind.plural} in {unit}", cells)

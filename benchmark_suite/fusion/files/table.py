@@ -34,14 +34,19 @@ ENERGY = Quantity(
         r"energ\w*|e|en|ec|el|elab|ebeam|^(beam|lab)$",
     ),
     MEV | {f"{unit}/u": factor for unit, factor in MEV.items()},
-    unlike=r"excitation energ\w*|e (minus )?v ?b|e sig(ma)?|esigma",
+    unlike=r"excitation energ\w*|e \d+ [a-z]{1,2}$|e (minus )?v ?b|e sig(ma)?|esigma",
+    qualifiers=f"{CENTRE_OF_MASS}|{LABORATORY}|eff|effective",
 )
 CROSS_SECTION = Quantity(
     "cross section",
-    (r"sig\w*(?<!signal)|cross( ?sections?)?|xs\w*|x sec\w*", r"fus\w*|sfus|^(s|cs|y|data)"),
+    (
+        r"(sig(ma)?s?|xs(ec)?)(f|fus|er|exp|tot)?|(cross|x) ?sec(t|tions?)?|cross|xs",
+        r"fus|fusion|sfus|^(s|cs|y|data)",
+    ),
     MILLIBARNS,
     unlike=r"s factor|esigma|e sig(ma)?|barrier distribution",
     errors=Presence.OPTIONAL,
+    qualifiers=r"f|cf|tf|complete|cap|capture|er|evr|evap\w*|residues?|ff|fiss?|fission",
 )
 SYSTEM = re.compile(r"(?<![\d.])(\d{1,3})[A-Z][a-z]? ?[+_] ?(\d{1,3})[A-Z][a-z]?(?![a-z])")
 

@@ -32,9 +32,11 @@ LARGEST_L = 20  # far beyond any resolved resonance
 MAX_FURTHER = 9  # channels beside the first
 
 _GAMMA = r"(g|gam|gamma|width) ?"
-ENERGY = Quantity("energy", (r"energ\w*|e|er|eres|eλ",), ENERGY_UNITS, errors=Presence.NAMED)
+ENERGY = Quantity(
+    "energy", (r"energ\w*|e|er|eres|eλ",), ENERGY_UNITS, errors=Presence.NAMED, qualifiers="r|0|λ|lambda"
+)
 WAVE = Quantity("l", (r"^l$|l values?|orbital( angular momentum)?",))
-SPIN = Quantity("J", (r"j|spins?",), unlike=r"prob\w*|group|channel|target|2 j")
+SPIN = Quantity("J", (r"j|spins?",), unlike=r"prob\w*|group|channel|target|2 j", qualifiers="pi|π")
 NEUTRON_WIDTH = Quantity(
     "neutron width",
     (rf"neutron(width)?(?! energ)|{_GAMMA}n", "widths"),
@@ -50,7 +52,9 @@ CAPTURE_WIDTH = Quantity(
     unlike=rf"kernels?|areas?|further|fission|{_GAMMA}f",
     errors=Presence.NAMED,
 )
-EXISTENCE = Quantity("probability of existence", (r"exist\w*",), presence=Presence.NAMED)
+EXISTENCE = Quantity(
+    "probability of existence", (r"exist\w*",), presence=Presence.NAMED, qualifiers=r"p|prob\w*"
+)
 SPIN_PROBABILITY = Quantity("probability of the spin", (r"(spin|j) prob\w*",), presence=Presence.NAMED)
 
 FURTHER_WIDTHS = [

@@ -39,7 +39,17 @@ _ANY_VALUE = r"val|values?|data|exp\w*|meas\w*|obs\w*|t|y"
 
 def _observable(name: str, own: str, unlike: str) -> Quantity:
     units = {"": 1.0, "%": 0.01}
-    return Quantity(name, (own, _ANY_VALUE), units, f"{unlike}|{_NOT_MEASURED}", errors=Presence.REQUIRED)
+    unlike = f"{unlike}|{_NOT_MEASURED}"
+    # These are shares of the beam, which noise and a poor normalisation may lift above 1, but not to 2.
+    return Quantity(
+        name,
+        (own, _ANY_VALUE),
+        units,
+        unlike,
+        errors=Presence.REQUIRED,
+        qualifiers=r"gamma|g|f|cap|normali[sz]ed",
+        ceiling=2,
+    )
 
 
 OBSERVABLES = {
@@ -53,6 +63,7 @@ CROSS_SECTION = Quantity(
     {"b": 1.0, "mb": 1e-3},
     unlike=r"transmissions?|yields?",
     errors=Presence.REQUIRED,
+    qualifiers=r"gamma|g|cap|capture|f|fission|el|elastic|scattering|absorption|reaction",
 )
 
 _IDC_BLOCKS = ("numbe", "free-", "uncer", "corre")
