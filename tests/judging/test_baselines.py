@@ -86,7 +86,7 @@ def test_a_baseline_of_0_1_0_gates_the_metrics_that_it_holds(project, study, fit
     output = project.gate(study=study, fitter=fitter, cases=5)
     assert re.search(f"the old scores lack them: {waiting}", output)
     assert "wait for an accept" in output
-    assert "×1\n" in output
+    assert re.search(r"inconclusive .* ×1\b(?!\.)", output)
 
 
 def test_a_worse_fitter_fails_against_a_baseline_of_0_1_0_and_an_accept_completes_it(project):
