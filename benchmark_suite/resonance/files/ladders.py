@@ -151,7 +151,7 @@ def write_ladder(estimate: ResonanceEstimate, path: Path, mixture: bool = False)
     if ladder.sequence.any():
         columns["sequence"] = ladder.sequence
     with path.open("w", newline="") as file:
-        rows = ([f"{value:.9g}" for value in level] for level in np.transpose(list(columns.values())))
+        rows = ([f"{value + 0.0:.9g}" for value in level] for level in np.transpose(list(columns.values())))
         csv.writer(file, lineterminator="\n").writerows([list(columns), *rows])
 
 

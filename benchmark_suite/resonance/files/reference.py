@@ -17,17 +17,18 @@ from .levels import ParGroup
 from .par import groups_of, par_levels
 from .parsing import naming
 from .sammy.par import read_par_file
-from .sammy.target import own_nuclides
+from .sammy.target import TARGET_CARDS, own_nuclides
 
 SAME_MASS = 0.5  # neutron masses: neighbouring isotopes differ by one
 
 
 def read_reference(
-    path: Path, data: ResonanceData, groups: Sequence[ParGroup | None], notes: list[str]
+    path: Path, data: ResonanceData, groups: Sequence[ParGroup | None], notes: list[str], exact: bool = True
 ) -> dict[int, Evaluation]:
     """An ENDF-6 file, a .par file or a ladder table, by the places of the nuclides that it is of.
 
-    Whatever it says of radii and formalism holds. How it was understood is added to `notes`.
+    Whatever it says of radii and formalism holds, unless only its levels are wanted and not an `exact` curve.
+    How it was understood is added to `notes`.
     """
     if is_evaluation(path):
         isotopes = read_evaluation(path).isotopes()
@@ -37,7 +38,12 @@ def read_reference(
     fitted = sorted({group.nuclide for group in data.averages}) or list(range(len(data.nuclides)))
     if path.suffix.lower() == ".par":
         file = read_par_file(path)
-        if len(data.nuclides) == 1 and (parts := own_nuclides(file, data.nuclide, groups, notes)):
+        if exact and data.others:
+            for title, _ in (each for each in file.card_sets if each.title.key in TARGET_CARDS):
+                raise title.refusal(
+                    "for a mixture that is described elsewhere, a change of radii or isotopes"
+                )
+        elif exact and (parts := own_nuclides(file, data.nuclide, groups, notes)):
             with naming(path):
                 return _placed([Evaluation.of([part]) for part in parts], data.nuclides)
         table = LadderTable(par_levels(path, file, groups), names_nuclides=True)

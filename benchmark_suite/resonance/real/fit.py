@@ -41,7 +41,9 @@ def fit_file(
         parts = [restricted(data, window) for window in windows]
     compare = options.get("compare")
     reference = (
-        None if compare is None else joined_levels(read_reference(compare, data, described.par_groups, notes))
+        None
+        if compare is None
+        else joined_levels(read_reference(compare, data, described.par_groups, notes, exact=False))
     )
     folder = FitFolder(out / path.stem, fitters, TABLES, inputs=[*described.inputs, *filter(None, [compare])])
     results = {name: stitch(windows, fit_all(parts)) for name, fit_all in fitters.items()}

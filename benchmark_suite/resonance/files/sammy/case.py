@@ -26,7 +26,7 @@ from .data import read_sammy_points
 from .experiment import EXPERIMENT_CARDS, Conditions
 from .groups import ListedGroup, read_groups
 from .par import FUDGE, read_par_file
-from .target import TARGET_CARDS, nuclides
+from .target import TARGET_CARDS, WITHOUT_EFFECT, nuclides
 
 # A fit holds the case's levels outside the range, and this much (b) of a smooth background may correct them.
 SCATTERING = 0.5
@@ -44,8 +44,6 @@ _KINDS = {
     **dict.fromkeys(["FISSI", "REACT", "INELA"], "fission-cross-section"),
 }
 _YIELDS = {"capture-cross-section": "capture", "fission-cross-section": "fission"}
-# Uncertainties and covariances of parameters, and parameters of other data sets.
-_WITHOUT_EFFECT = ("EXPLI", "RELAT", "PRIOR", "COVAR", "UNUSE", "ADJUS")
 
 
 def is_sammy_input(path: Path) -> bool:
@@ -140,7 +138,7 @@ def _apply(card_sets: list[CardSet], groups: list[ListedGroup] | None, condition
             TARGET_CARDS[title.key](cards, groups)
         elif title.key in EXPERIMENT_CARDS:
             EXPERIMENT_CARDS[title.key](conditions, cards)
-        elif title.key not in _WITHOUT_EFFECT:
+        elif title.key not in WITHOUT_EFFECT:
             raise title.refusal(f"the set of cards {title.text.strip().upper()[:60]!r}")
 
 

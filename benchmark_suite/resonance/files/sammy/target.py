@@ -24,6 +24,8 @@ from .par import ListedLevel, ParFile
 _LAST_GROUP = 50  # SAMMY leaves out a level whose group is numbered higher, unless there are that many
 _KEPT_ABUNDANCE = (-2, 2)  # flags by which an isotope keeps the abundance of its spin groups
 _ON_ONE_CARD = 3  # widths of a level
+# Uncertainties and covariances of parameters, and parameters of other data sets.
+WITHOUT_EFFECT = ("EXPLI", "RELAT", "PRIOR", "COVAR", "UNUSE", "ADJUS")
 _KEY_WORD = re.compile(r"([A-Z][A-Z -]*?) *=")
 
 
@@ -168,21 +170,23 @@ def own_nuclides(
     for title, cards in file.card_sets:
         if title.key == "BROAD" and cards:
             radius = cards[0].number(1, 10) or radius
-        if title.key not in TARGET_CARDS:
+        if title.key not in (*TARGET_CARDS, *WITHOUT_EFFECT):
             notes.append(
-                f"{title.path.name}, line {title.line}: not used, but for any radius: {title.text.strip()[:50]}"
+                f"{title.path.name}, line {title.line}: of the cards {title.key}, only a radius is used"
             )
     if not (file.groups or on_target or radius != described.radius_fm):
         return []
     source = (on_target or file.card_sets)[0].title if not file.groups else file.groups[0].card
-    groups = file.groups or [_listed(source, described, each) for each in numbered if each]
+    groups = file.groups or [_listed(source, described, each) for each in numbered]
     for title, cards in on_target:
         TARGET_CARDS[title.key](cards, groups)
     parts, _ = nuclides(groups, file.levels, described.awr * NEUTRON_MASS, radius, described.formalism)
     return [(replace(nuclide, name=described.name), ladder) for nuclide, ladder in parts]
 
 
-def _listed(source: Card, nuclide: Nuclide, group: ParGroup) -> ListedGroup:
+def _listed(source: Card, nuclide: Nuclide, group: ParGroup | None) -> ListedGroup:
+    if group is None:
+        return ListedGroup(source, 0.0, 0.0, 0.0, False, [ListedChannel(0, 0.0)] * _ON_ONE_CARD)
     channels = nuclide.group(group.l, group.j, group.sequence).channels
     if any(each.pair for each in channels):
         raise source.refusal("a change of radii in a nuclide with inelastic or charged channels")
