@@ -30,7 +30,7 @@ class Reconstruction(NamedTuple):
 
 def reconstruct(path: Path, top: float, tolerance: float) -> Reconstruction:
     """An ENDF-6 file's cross sections below `top` (eV), at 0 K and at `ROOM`."""
-    material = endf.Material(path).MAT
+    material = path.read_text(errors="replace").splitlines()[1][66:70]
     limits = f"{tolerance} {NO_THINNING}/"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
