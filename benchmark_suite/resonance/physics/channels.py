@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,11 +63,15 @@ class RadiusTable:
 
     def at(self, energy: Numbers) -> tuple[Numbers, Floats]:
         """The radius, and its derivative by energy."""
-        knots, radii = np.array(self.energy), np.array(self.radius_fm)
-        slopes = np.concatenate([[0], np.diff(radii) / np.diff(knots), [0]])
+        knots, radii, slopes = self._arrays
         segment = np.searchsorted(knots, energy.real, "right")
         start = np.maximum(segment - 1, 0)
         return radii[start] + slopes[segment] * (energy - knots[start]), slopes[segment]
+
+    @cached_property
+    def _arrays(self) -> tuple[Floats, Floats, Floats]:
+        knots, radii = np.array(self.energy), np.array(self.radius_fm)
+        return knots, radii, np.concatenate([[0], np.diff(radii) / np.diff(knots), [0]])
 
 
 Radius = float | RadiusTable

@@ -22,6 +22,7 @@ _LEAST_ALIAS = 1e-14  # the factor of Eq. 4 below which a pole needs no correcti
 _RING = 1e-3  # the radius of Eq. 6, in clearances. Four points then give a residue to 1e-12, and two to 1e-6
 _FOUR, _TWO = _RING * np.array([[1j], [-1j], [1], [-1]]), _RING * np.array([[1j], [-1j]])
 _AT_ONCE = 256  # poles, whose arrays fit in a core's cache
+_MOST_BATCHES = 16  # each takes a pass over all the levels
 
 
 class Aliases(NamedTuple):
@@ -40,11 +41,10 @@ class Aliases(NamedTuple):
         """For a lattice of this step (√eV). Also returns the wave's jets at the energies `also`, which saves a pass."""
         narrow = np.sqrt(poles.energy).imag > step / np.pi * np.log(_LEAST_ALIAS)
         poles = poles if narrow.all() else poles.chosen(narrow)
-        coefficients, jets = _residues(levels, poles.chosen(slice(_AT_ONCE)), step, partials, also)
-        if len(poles.energy) > _AT_ONCE:
-            parts = (
-                poles.chosen(slice(i, i + _AT_ONCE)) for i in range(_AT_ONCE, len(poles.energy), _AT_ONCE)
-            )
+        size = max(_AT_ONCE, len(poles.energy) // _MOST_BATCHES + 1)
+        coefficients, jets = _residues(levels, poles.chosen(slice(size)), step, partials, also)
+        if len(poles.energy) > size:
+            parts = (poles.chosen(slice(i, i + size)) for i in range(size, len(poles.energy), size))
             others = (_residues(levels, part, step, partials, also[:0])[0] for part in parts)
             coefficients = np.concatenate([coefficients, *others], axis=2)
         return cls(poles.energy, coefficients), jets

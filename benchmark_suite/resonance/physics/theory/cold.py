@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
+from typing import Any
 
 import numpy as np
 
@@ -50,9 +51,8 @@ class ColdCrossSections:
         for number, wave in enumerate(structure.waves):
             (inside,) = (wave_of == number).nonzero()
             if len(inside) or wave.has_background:
-                self.waves.append(
-                    _FORMALISMS[nuclide.formalism](wave, ladder, inside, group_of[inside], layout)
-                )
+                own, group = wave.occupied(group_of[inside])
+                self.waves.append(_FORMALISMS[nuclide.formalism](own, ladder, inside, group, layout))
 
     @property
     def kinks(self) -> list[float]:
@@ -143,14 +143,19 @@ class _Structure:
         return wave, group
 
 
+def _but_spin(channel: Channel) -> tuple[Any, ...]:
+    return tuple(value for name, value in vars(channel).items() if name != "spin")
+
+
 @lru_cache(maxsize=64)
 def _structure(nuclide: Nuclide) -> _Structure:
     unit = 4 * np.pi * BARNS_PER_FM2 / nuclide.wave_number**2
     alike: dict[tuple[Channel, ...], dict[GroupLabel, float]] = defaultdict(dict)
     spheres: dict[Channel, float] = defaultdict(float)
+    alike_channels: dict[tuple[Any, ...], Channel] = {}  # the first stands for all that differ only in spin
     for label, group in nuclide.channel_groups.items():
         scale = unit * float(nuclide.spin_weight(group.j))
-        channels = tuple(replace(channel, spin=0.0) for channel in group.channels)
+        channels = tuple(alike_channels.setdefault(_but_spin(each), each) for each in group.channels)
         alike[channels][label] = scale
         for channel in channels:
             if group.scatters and channel.reaction is ReactionKind.ELASTIC:

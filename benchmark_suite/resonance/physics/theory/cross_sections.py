@@ -68,7 +68,8 @@ def cross_sections(
     """
     energy, nuclides = np.asarray(energy), as_mixture(nuclide)
     temperature = float(checked("temperature", temperature, "non-negative", ()))
-    if energy.dtype == float and energy.size <= _SMALL_GRID:
+    is_evaluation = nuclides[0].limits is not None  # whose one ladder would not repay a kept kernel
+    if energy.dtype == float and energy.size <= _SMALL_GRID and not is_evaluation:
         grid = _kept_grid(nuclides, energy.tobytes(), temperature, tolerance)
     else:
         grid = _Grid(nuclides, energy, temperature, tolerance, None)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.chebyshev import chebpts1
 from numpy.polynomial.legendre import leggauss
 from numpy.typing import DTypeLike
@@ -23,6 +24,7 @@ from benchmark_suite.resonance.physics.nuclide import Nuclide
 from .aliases import MARGIN, Aliases
 from .cold import ColdCrossSections
 from .panels import Panels
+from .sums import Complexes
 from .wave import Poles, WaveLevels
 
 BOLTZMANN = 8.617333262e-5  # eV/K
@@ -91,8 +93,8 @@ class Doppler:
             jets[..., self._pieces[0].outputs] = self._one_piece(cold, poles, self._pieces[0])
         elif self._pieces:
             self._piece_by_piece(cold, poles, jets)
-        for edge in self._edges:
-            jets[..., edge] = self._beside_edge(cold, poles, self._root[edge]) / self._energy[edge]
+        if self._edges:
+            self._beside_edges(cold, poles, jets)
         return jets
 
     def _lay_out(self, outputs: slice, half: int) -> tuple[Indices, list[_Piece]]:
@@ -144,9 +146,7 @@ class Doppler:
         for piece in self._pieces:
             own = nodes[piece.inputs]
             energy, sign, window = (own * step) ** 2, _signs(own), _with_margin(own[[0, -1]], step)
-            jets = (
-                cold(energy) if smooth is None else np.stack([row.take(own - nodes[0], -1) for row in smooth])
-            )
+            jets = cold(energy) if smooth is None else smooth.take(own - nodes[0], -1)
             for levels, of_wave in zip(cold.waves, aliases, strict=True):
                 if len((near := of_wave.near(*window)).pole):
                     jets[:, cold.rows(levels)] -= near.at(energy, sign)
@@ -165,31 +165,34 @@ class Doppler:
                 total.add(panels, levels.at((position * step) ** 2, partials)[:, 0])
         return total.at_nodes()[:, None]
 
-    def _beside_edge(self, cold: ColdCrossSections, poles: list[Poles], root: Floats) -> Floats:
+    def _beside_edges(self, cold: ColdCrossSections, poles: list[Poles], result: Floats) -> None:
         """Eq. 1 by plain quadrature, where the cross sections end or √E reaches zero."""
-        low, high = np.clip([root[0] - self._reach, root[-1] + self._reach], *self._limits)
-        if low >= high:
-            return np.zeros((*cold.shape, len(root)))
-        cuts = [np.linspace(low, high, int(high - low) + 2)]
-        for positions in (np.sqrt(own.energy) / self._width for own in poles):
-            for pole in positions[(positions.real > low - 1) & (positions.real < high + 1)]:
-                distance = -pole.imag / 2 * _GRADING ** np.arange(np.log(-2 / pole.imag) / np.log(_GRADING))
-                cuts += [pole.real - distance, pole.real + distance]
-        ends = np.array(sorted(set(np.concatenate(cuts).clip(low, high).tolist())))
-        half = (ends[1:] - ends[:-1])[:, None] / 2
-        nodes, weights = (
-            (ends[:-1, None] + half * (1 + _GAUSS_NODES)).ravel(),
-            (half * _GAUSS_WEIGHTS).ravel(),
-        )
+        positions = np.sqrt(np.concatenate([[], *(own.energy for own in poles)])) / self._width
+        rules = [self._quadrature(self._root[edge], positions) for edge in self._edges]
+        nodes, weights = np.concatenate(rules, axis=1)
         values = cold((nodes * self._width) ** 2) * (weights / np.sqrt(np.pi))
+        for edge, (nodes, _) in zip(self._edges, rules, strict=True):
+            own, values = values[..., : len(nodes)], values[..., len(nodes) :]
+            length = 1 + _EDGE_WEIGHTS // len(nodes)
+            for start in range(edge.start, edge.stop, length):
+                part = slice(start, min(start + length, edge.stop))
+                kernel = np.exp(-((nodes[:, None] - self._root[part]) ** 2))
+                if nodes[0] < self._reach:
+                    kernel *= -np.expm1(-4 * nodes[:, None] * self._root[part])
+                result[..., part] = own @ kernel / self._energy[part]
 
-        result, length = np.empty((*cold.shape, len(root))), 1 + _EDGE_WEIGHTS // len(nodes)
-        for part in (slice(start, start + length) for start in range(0, len(root), length)):
-            kernel = np.exp(-((nodes[:, None] - root[part]) ** 2))
-            if low < self._reach:
-                kernel *= -np.expm1(-4 * nodes[:, None] * root[part])
-            result[..., part] = values @ kernel
-        return result
+    def _quadrature(self, root: Floats, poles: Complexes) -> Floats:
+        """Nodes and weights for the kernels around `root`, beside these poles. All are in Doppler widths."""
+        bottom, top = self._limits
+        low, high = (min(max(end, bottom), top) for end in (root[0] - self._reach, root[-1] + self._reach))
+        count = int(high - low) + 1
+        cuts = [low + (high - low) / count * np.arange(count + 1)]
+        for pole in poles[(poles.real > low - 1) & (poles.real < high + 1)]:
+            distance = -pole.imag / 2 * _GRADING ** np.arange(np.log(-2 / pole.imag) / np.log(_GRADING))
+            cuts += [(pole.real - distance).clip(low, high), (pole.real + distance).clip(low, high)]
+        ends = np.sort(np.concatenate(cuts))
+        half = (ends[1:] - ends[:-1])[:, None] / 2
+        return np.array([ends[:-1, None] + half * (1 + _GAUSS_NODES), half * _GAUSS_WEIGHTS]).reshape(2, -1)
 
 
 class _Stencils(NamedTuple):
@@ -226,10 +229,14 @@ class _Piece:
         start, offset, step, half = self._stencils
         is_new = np.ones(len(start), bool)
         np.greater(start[1:], start[:-1], out=is_new[1:])
-        windows, own = start[is_new, None] + np.arange(2 * half + 1), is_new.cumsum() - 1
+        windows, first, own = (
+            sliding_window_view(values, 2 * half + 1, -1),
+            start[is_new],
+            is_new.cumsum() - 1,
+        )
         result = np.empty((*values.shape[:-1], len(start)))
         for row in np.ndindex(values.shape[:-1]):
-            highest, *others = _kernel_polynomials(step, half) @ values[row].take(windows).T
+            highest, *others = _kernel_polynomials(step, half) @ windows[row][first].T
             total = highest.take(own, out=result[row])
             for coefficient in others:  # Horner's rule
                 total *= offset

@@ -60,9 +60,11 @@ class Panels:
         place = np.arange(self._first[-1]) - np.repeat(self._first[:-1], self._count)
         self._centre = self._origin + (2 * place + 1) * self._half
         self._parent = place // 2 + np.repeat(np.concatenate([[0], self._first[:-2]]), self._count)
-        self._wanted = nodes.searchsorted(self._centre - self._half) < nodes.searchsorted(
-            self._centre + self._half
-        )
+        wanted = [np.zeros(self._count[-1], bool)]  # the panels that hold a node, from the smallest up
+        wanted[0][(nodes - nodes[0]) // SIZE] = True
+        for _ in range(_DEPTH):
+            wanted.append(wanted[-1][::2] | wanted[-1][1::2])
+        self._wanted = np.concatenate(wanted[::-1])
 
         # Nothing is known of the poles beyond the lattice, so its ends count as singular.
         self._rough = self._centre < _FROM_ZERO * self._half
@@ -78,7 +80,7 @@ class Panels:
         rough[self._leaves :] = False
         needed = np.flatnonzero(exposed & ~rough & self._wanted)
         needed = needed[np.argsort(self._centre[needed], kind="stable")]
-        for panels in (needed[start : start + _BATCH] for start in range(0, len(needed), _BATCH)):
+        for panels in (np.sort(needed[start : start + _BATCH]) for start in range(0, len(needed), _BATCH)):
             unit = np.where(panels[:, None] < self._leaves, _CHEBYSHEV, _EVEN)
             yield panels, (self._centre[panels, None] + self._half[panels, None] * unit).ravel()
 
@@ -88,14 +90,15 @@ class Panels:
 
     def at_nodes(self) -> Floats:
         """The sum at the first node and at every point of the lattice above it. It is right at the nodes."""
-        values = np.zeros((self._rows, self._first[-1], SIZE))
-        for panels, samples in self._added:
-            values[: len(samples), panels] += samples
-        for row in values:
-            for depth, (start, stop) in enumerate(pairwise(self._first[:-1])):
-                down = _DOWN if depth < _DEPTH - 1 else _DOWN_TO_NODES
-                row[stop : stop + 2 * (stop - start)] += (row[start:stop] @ down).reshape(-1, SIZE)
-        return values.reshape(self._rows, -1)[:, self._leaves * SIZE :]
+        values = np.zeros((self._rows, self._count[0], SIZE))
+        for depth, (start, stop) in enumerate(pairwise(self._first)):
+            if depth:
+                down = _DOWN if depth < _DEPTH else _DOWN_TO_NODES
+                values = (values.reshape(-1, SIZE) @ down).reshape(self._rows, -1, SIZE)
+            for panels, samples in self._added:
+                own = slice(*panels.searchsorted([start, stop]))
+                values[: len(samples), panels[own] - start] += samples[:, own]
+        return values.reshape(self._rows, -1)
 
     def _around(self, singular: Complexes) -> Indices:
         """The panels of any size that are too near to any of these points."""

@@ -20,11 +20,11 @@ Terms = Callable[
     [Indices | slice, Numbers], Numbers
 ]  # some levels' sums at some energies, along the last axis
 
-_DIRECT = 16_000  # levels times energies that are summed as they are: their terms fit in a core's cache
-_WORTH_DIVIDING = 3  # times that, for a whole sum
+_DIRECT = 24_000  # levels times energies that are summed as they are: their terms fit in a core's cache
+_WORTH_DIVIDING = 2  # times that, for a whole sum
 _ORDER = 12
 _FAR = 3.0  # in half widths of a stretch. The error is then (3 + √8)^-_ORDER, or 1e-9, of the far levels' sum
-_MAX_PARTS = 6
+_MAX_PARTS = 3
 _NODES = chebpts1(_ORDER)
 _COEFFICIENTS = np.linalg.inv(chebvander(_NODES, _ORDER - 1)).T
 

@@ -6,7 +6,7 @@ Equation numbers are those of docs/methods/cross-sections.md.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from .sums import Complexes
 # In eV. A pole needs some width to stand apart from its level, and a level from the real axis.
 _LEAST_WIDTH = 1e-14
 _LEAST_DAMPING = _LEAST_WIDTH**2
+_FEW_GROUPS = 2  # for so few, leaving out an empty one costs more than it saves
 _REACH = 6.0  # in half widths: how far from its level a pole can be trapped
 
 
@@ -70,6 +71,13 @@ class Wave:
     def identity(self) -> Floats:
         """A row and a column for each group."""
         return np.eye(len(self.scale))
+
+    def occupied(self, group: Indices) -> tuple[Wave, Indices]:
+        """The wave of only those groups that have levels, given each level's group, and the levels' groups in it."""
+        if len(self.scale) <= _FEW_GROUPS or self.has_background:
+            return self, group
+        has_levels = np.bincount(group, minlength=len(self.scale)) > 0
+        return replace(self, scale=self.scale[has_levels]), has_levels.cumsum()[group] - 1
 
     def barriers(self, energy: Numbers) -> list[Barrier]:
         """That of each channel."""
