@@ -20,6 +20,7 @@ from benchmark_suite.store import scorefile
 
 FAULTS = Path(__file__).with_name("faults")
 SAMPLES = Path(__file__).with_name("samples")
+SAMMY = Path(__file__).parents[1] / "resonance/files/sammy/samples"
 DATA = FusionData([50, 52, 54, 56, 58], [1, 10, 100, 200, 300], [1, 1, 1, 1, 1])
 GROUPS = [(0, 3.0), (0, 4.0)]
 
@@ -32,6 +33,8 @@ PARSERS = {
     ),
     "barrier table": ([SAMPLES / "barrier.csv"], lambda path: exchange.read_estimate(path, DATA)),
     "EXFOR": (FAULTS.glob("*.x4"), lambda path: fusion.read(path, fusion.Conventions())),
+    "SAMMY's data": (SAMMY.glob("*.dat"), read_points),
+    "par with groups": (SAMMY.glob("*.par"), lambda path: read_estimate(path, GROUPS)),
     "twenty": ([SAMPLES / "points.twenty"], read_points),
     "idc": ([SAMPLES / "points.idc"], lambda path: read_points(SAMPLES / "points.twenty", path)),
     "par": ([SAMPLES / "ladder.par"], lambda path: read_estimate(path, GROUPS)),

@@ -18,7 +18,8 @@ from benchmark_suite.resonance.physics.channels import ReactionKind
 from benchmark_suite.resonance.physics.ladder import Ladder, SpinGroup
 from benchmark_suite.resonance.physics.nuclide import MAX_FISSION_CHANNELS, Formalism, GroupLabel, Nuclide
 from benchmark_suite.resonance.physics.theory.cross_sections import CrossSections, cross_sections
-from benchmark_suite.tables.cells import fortran_float
+
+from .parsing import fortran_number
 
 _RESONANCE_SECTION = " 2151"  # MF and MT, in columns 71-75
 # A fit leaves out channels that hold less than this share of the capture widths, as U-238's fission does.
@@ -186,7 +187,8 @@ def read_evaluation(path: str | PathLike[str]) -> Evaluation:
     parts = list(read_ranges(path, section))
     if not parts:
         raise InputError(f"{path}: no resolved resonances")
-    return Evaluation.of(parts, fortran_float(section[min(section)][11:22]))
+    first = min(section)
+    return Evaluation.of(parts, fortran_number(section[first][11:22], path, first))
 
 
 def _resonance_section(path: Path) -> dict[int, str]:

@@ -73,7 +73,7 @@ FURTHER_WIDTHS = [
 FURTHER_UNCERTAINTY = Quantity(
     "uncertainty of the further widths", ("further spread",), WIDTH_UNITS, presence=Presence.NAMED
 )
-NUCLIDE = Quantity("number of the nuclide", ("nuclide",), presence=Presence.NAMED)
+NUCLIDE = Quantity("number of the nuclide", ("nuclide index",), presence=Presence.NAMED)
 SEQUENCE = Quantity("sequence", ("sequence",), presence=Presence.NAMED)
 
 _LEVEL = (ENERGY, WAVE, SPIN, NEUTRON_WIDTH, CAPTURE_WIDTH)
@@ -147,7 +147,7 @@ def write_ladder(estimate: ResonanceEstimate, path: Path, mixture: bool = False)
     if uncertainty and uncertainty.further_width is not None:
         columns["further_spread_eV"] = uncertainty.further_width
     if mixture or ladder.nuclide.any():
-        columns["nuclide"] = ladder.nuclide
+        columns["nuclide_index"] = ladder.nuclide
     if ladder.sequence.any():
         columns["sequence"] = ladder.sequence
     with path.open("w", newline="") as file:

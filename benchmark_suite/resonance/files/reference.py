@@ -52,7 +52,9 @@ def read_reference(
         notes += [f"{path.name}, {note}" for note in table.notes]
     with naming(path):
         if not table.names_nuclides and len(fitted) > 1:
-            raise InputError("the sample is a mixture, so each level needs its number in a column `nuclide`")
+            raise InputError(
+                "the sample is a mixture, so each level needs its number in a column `nuclide_index`"
+            )
         ladder = table.ladder if table.names_nuclides else table.ladder.of_nuclide(fitted[0])
         if ladder.nuclide.max(initial=0) >= len(data.nuclides):
             raise InputError(

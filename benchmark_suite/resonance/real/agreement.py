@@ -11,6 +11,7 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import Allowances, ResonanceData
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
@@ -21,7 +22,8 @@ from .windows import Window
 MODEL = "model{}.csv"
 POOR_FIT = 2.0  # χ² per point
 STRAINED = 3.0  # a nuisance, in its allowances
-TOLERANCE = 1e-5  # of the model, which is written out, and from which users take -ln T where T is small
+# Of the model that is written out. Users take -ln T where T is small; multiple scattering is far less certain anyway.
+TOLERANCE, SCATTERING_TOLERANCE = 1e-5, 1e-3
 
 _NUISANCES = {"normalisation": "{:+.1%}", "background": "{:+.4f}", "time_offset": "{:+.0f} ns"}
 _COLUMNS = "energy", "value", "uncertainty", "model", "shifted", "residual"
@@ -50,16 +52,20 @@ class Agreement:
 
 def agreement(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
     """Of each measurement, with the nuisances fitted to the ladder as it stands."""
-    problem = LeastSquares(data, TOLERANCE).reweighted(ladder)
+    problem = LeastSquares(data, SCATTERING_TOLERANCE).reweighted(ladder)
     nuisance = np.zeros(len(problem.nuisances))
     if problem.nuisances:
         problem = problem.reweighted(ladder, fit_ladder(problem, ladder, vary=()).nuisance)
         nuisance = fit_ladder(problem, ladder, vary=()).nuisance
+    scatters = any(measurement.setup.scatters for measurement in data.measurements)
+    models = (problem if scatters else LeastSquares(data, TOLERANCE)).predict(ladder, nuisance)
     fitted, parts = problem.physical(nuisance), []
-    for measurement, covariance, model in zip(
-        data.measurements, problem.covariances, problem.predict(ladder, nuisance), strict=True
-    ):
+    for measurement, covariance, model in zip(data.measurements, problem.covariances, models, strict=True):
         setup, value = measurement.setup, measurement.value
+        if not np.isfinite(model).all():
+            raise InputError(
+                f"the model of {setup.name} overflows: one of its numbers has an impossible size"
+            )
         shifted = model + covariance.systematic @ covariance.pulls(value - model)
         parts.append(
             Agreement(

@@ -54,7 +54,19 @@ class Experiment:
 def draw_ladder(
     nuclide: Nuclides, averages: Sequence[SpinGroup], window: tuple[float, float], rng: np.random.Generator
 ) -> Ladder:
-    """Levels in the window (eV), in ascending order, as a stretch of each spin group's endless sequence."""
+    """Levels in the window (eV), in ascending order, as a stretch of each spin group's endless sequence.
+
+    Args:
+        nuclide: the target, or the nuclides of a mixture.
+        averages: the spin groups to draw.
+        window: the lowest and highest energy.
+        rng: the source of random numbers.
+
+    >>> group = SpinGroup(l=0, j=3, spacing=9.0, reduced_neutron_width=0.45, capture_width=0.064)
+    >>> ladder = draw_ladder(Nuclide(179.3936, 3.5, 8.127), [group], (100, 9100), np.random.default_rng(0))
+    >>> round(len(ladder), -2)
+    1000
+    """
     ladders = []
     for group in averages:
         energy = window[0] + group.spacing * _wigner_sequence((window[1] - window[0]) / group.spacing, rng)

@@ -189,3 +189,8 @@ def test_a_par_file_keeps_any_number_of_channels(saved):
 def test_a_par_file_may_start_with_its_quantum_numbers():
     ladder = read_estimate(Path(__file__).parent / "sammy/samples/quantum-numbers.par", GROUPS[::-1]).ladder
     np.testing.assert_allclose(ladder[0].table().ravel(), [5.3, 0, 4, 0.01424, 0.06])
+
+
+def test_a_column_that_names_the_nuclide_is_only_a_label(saved):
+    ladder = read_estimate(saved("k.csv", "nuclide,E,l,J,Gn,Gg\nTa181,95.5,0,3,0.02,0.06\n"), GROUPS).ladder
+    assert (ladder.energy.tolist(), ladder.nuclide.tolist()) == ([95.5], [0])

@@ -168,3 +168,8 @@ def test_the_command_takes_a_sammy_case_and_fits_nothing(project, reference_data
     chi2 = (((table.value - table.model) / table.uncertainty) ** 2).sum()
     assert float(re.search(r"^all +150 +(\S+)", text, re.MULTILINE)[1]) == pytest.approx(chi2, abs=0.1)
     assert "three files" in project.command("fitgate", "check", *files[:2], "--out", "checks", status=2)
+
+
+def test_natural_hafnium_is_described_by_its_evaluation(reference_data, checkout, tmp_path):
+    lines = check_file(checkout / "examples/hafnium.toml", tmp_path, [], {"data_dir": reference_data})
+    assert float(re.search(r"^all +3874 +\S+ +(\S+)", "\n".join(lines), re.MULTILINE)[1]) < 2.2

@@ -286,3 +286,17 @@ def test_a_case_is_plotted_with_its_bands(case):
     samples = [replace(case.truth, neutron_width=scale * case.truth.neutron_width) for scale in (0.9, 1, 1.1)]
     figure = DOMAIN.plot_case(case, ResonanceEstimate(case.truth, samples))
     assert [band.get_label() for band in figure.axes[-1].collections] == ["68% band", "95% band"]
+
+
+def test_a_sammy_case_is_fitted_with_its_outer_levels_held(reference_data, tmp_path):
+    files = [reference_data / "sammy-cases/tr067" / name for name in ("t067a.inp", "t006a.par", "t067a.dat")]
+    text = fitgate("fit", *files, "--compare", files[1], "--out", "fits", cwd=tmp_path)
+    model, ladder = (pd.read_csv(tmp_path / "fits/t067a" / name) for name in ("model.csv", "ladder.csv"))
+    assert (((model.value - model.model) / model.uncertainty) ** 2).mean() < 1
+    assert ladder.energy_eV.between(134420, 137070).all()
+    assert re.search(r"[1-9] of the \d levels of t006a.par were found", text)
+
+
+def test_a_comparison_with_another_nuclide_is_refused(exported):
+    with pytest.raises(InputError, match=r"hafnium\.endf: it is of Hf-177"):
+        fit(exported, compare=Path(__file__).parents[1] / "files/evaluations/hafnium.endf")

@@ -102,6 +102,10 @@ class _Grid:
             abundance = cold.nuclide.abundance
             for part, broaden in self._kept[place] if self._kept else self._broadeners(cold.nuclide):
                 values[:, part] += broaden(cold)[:, 0] if abundance == 1 else abundance * broaden(cold)[:, 0]
+        if not np.isfinite(values.sum()):
+            raise InputError(
+                "the cross sections overflow: a level, a radius or an energy has an impossible size"
+            )
         if self._order is not None:
             values[:, self._order] = values.copy()
         return values
