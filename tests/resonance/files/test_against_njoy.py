@@ -86,7 +86,7 @@ def tape(nuclide, isotopes, reactions=()):
     sections = {
         (1, 452): [(za, awr, 0, 1, 0, 0), (0.0, 0.0, 0, 0, 1, 0), (2.4,)]
     } | sections  # BROADR needs ν
-    index = [("", "", *section, 99, 0) for section in [(1, 451), *sections]]
+    index = [("", "", *section, 9999, 0) for section in [(1, 451), *sections]]
     heading = [
         (za, awr, 1, 0, 0, 0),
         (0.0, 0.0, 0, 0, 0, 6),

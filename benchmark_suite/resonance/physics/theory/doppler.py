@@ -234,14 +234,12 @@ class _Piece:
             start[is_new],
             is_new.cumsum() - 1,
         )
-        result = np.empty((*values.shape[:-1], len(start)))
-        for row in np.ndindex(values.shape[:-1]):
-            highest, *others = _kernel_polynomials(step, half) @ windows[row][first].T
-            total = highest.take(own, out=result[row])
-            for coefficient in others:  # Horner's rule
-                total *= offset
-                total += coefficient.take(own)
-        return np.divide(result, self.energy, out=result)
+        series = _kernel_polynomials(step, half) @ windows[..., first, :].swapaxes(-1, -2)
+        highest, *others = np.moveaxis(series if len(first) == len(start) else series.take(own, -1), -2, 0)
+        for coefficient in others:  # Horner's rule
+            highest *= offset
+            highest += coefficient
+        return highest / self.energy
 
 
 def _signs(nodes: Indices) -> Floats:
