@@ -25,7 +25,8 @@ def blocks(page):
     ids=lambda page: page.stem,
 )
 def test_a_pages_commands_work(project, page, request, program):
-    shutil.copytree(CHECKOUT / "examples", project.folder / "examples")
+    if any("examples/" in code for _, code in blocks(page)):
+        shutil.copytree(CHECKOUT / "examples", project.folder / "examples")
     del project.env["PYTHONPATH"]
     for language, code in blocks(page):
         if language in ("sh", "python") and "FITGATE_REFERENCE_DATA" in code:
