@@ -2,7 +2,8 @@
 
 from benchmark_suite.core.checks import Floats
 
-from .data import Allowances, LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
+from .allowances import Allowances
+from .data import LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
 from .files.evaluation import Evaluation, read_evaluation
 from .inference.covariance import Covariance
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from benchmark_suite.core.checks import Floats, assign, check_columns, check_numbers, checked
+from benchmark_suite.core.checks import Floats, assign, check_columns, checked
 from benchmark_suite.core.errors import InputError
 
+from .allowances import Allowances
 from .inference.covariance import Covariance
 from .physics.ladder import Ladder, SpinGroup
-from .physics.layout import NuisanceKind
+from .physics.layout import SCATTERING_KINDS, NuisanceKind
 from .physics.model import scattering_shape
 from .physics.nuclide import Nuclide, per_level
 from .physics.setup import Setup
 from .physics.theory.cross_sections import CrossSections, cross_sections
 
 MAX_SAMPLES = 10_000
-_MARGIN_FLOOR = 100  # a margin ends this many times below the window at the lowest, to stay clear of 0 eV
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,55 +52,16 @@ class Measurement:
 
     def within(self, window: tuple[float, float]) -> Measurement:
         """The points in a window (eV)."""
+        return self.subset((self.setup.energy >= window[0]) & (self.setup.energy <= window[1]))
+
+    def subset(self, keep: NDArray[np.bool_]) -> Measurement:
+        """The points that a mask keeps."""
         energy, covariance = self.setup.energy, self.covariance
-        keep = (energy >= window[0]) & (energy <= window[1])
         return Measurement(
             replace(self.setup, energy=energy[keep]),
             self.value[keep],
             Covariance(covariance.statistical[keep], covariance.systematic[keep]),
         )
-
-
-@dataclass(frozen=True)
-class Allowances:
-    """What a fit must allow for beyond the levels in the window. Zero, the default, means that it need not.
-
-    Args:
-        margin: levels up to this far outside the window (eV) may affect the data.
-        scattering: 1σ (b) of the level and of the tilt of a smooth elastic background, from yet farther levels.
-        normalisation: relative 1σ of each measurement's scale.
-        background: 1σ of a constant added to each measurement.
-        time_offset: 1σ (ns) of each measurement's zero of time.
-        reweight: re-evaluate the covariances at the model, which avoids Peelle's Pertinent Puzzle.
-
-    >>> Allowances(margin=5, normalisation=0.04).widen((202, 227))
-    (197.0, 232.0)
-    """
-
-    margin: float = 0.0
-    scattering: float = 0.0
-    normalisation: float = 0.0
-    background: float = 0.0
-    time_offset: float = 0.0
-    reweight: bool = False
-
-    def __post_init__(self) -> None:
-        check_numbers(
-            self,
-            margin="non-negative",
-            scattering="non-negative",
-            normalisation="non-negative",
-            background="non-negative",
-            time_offset="non-negative",
-        )
-
-    def widen(self, window: tuple[float, float]) -> tuple[float, float]:
-        """The window with its margins, above zero."""
-        return max(window[0] - self.margin, window[0] / _MARGIN_FLOOR), window[1] + self.margin
-
-    def prior(self, kind: NuisanceKind) -> float:
-        """The 1σ of a nuisance of this kind, in its own unit."""
-        return self.scattering if kind is NuisanceKind.SCATTERING_TILT else getattr(self, kind.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,27 +147,45 @@ class ResonanceData:
         temperature: float,
         nuisances: Mapping[str, float] | None = None,
     ) -> CrossSections:
-        """Those of the sample with these levels and the known ones, and with any elastic background that is allowed.
+        """Those of the sample with these levels and the known ones, and with any radius and elastic background.
 
         Args:
             ladder: the levels.
             energy, temperature: in eV and K.
             nuisances: as an estimate holds them.
         """
-        sigma = cross_sections(self.nuclides, self.with_known(ladder), energy, temperature)
-        if not (nuisances and self.allowances.scattering):
+        named = self.allowances.centres | dict(nuisances or {})
+        swell = named.get(NuisanceKind.RADIUS, 0.0)
+        sigma = cross_sections(self.nuclides, self.with_known(ladder), energy, temperature, swell=swell)
+        if not any(map(named.get, SCATTERING_KINDS)):
             return sigma
         setups = [measurement.setup for measurement in self.measurements]
         background = sum(
-            nuisances.get(kind.value, 0.0) * scattering_shape(kind, np.asarray(energy, float), setups)
-            for kind in (NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT)
+            named.get(kind, 0.0) * scattering_shape(kind, np.asarray(energy, float), setups)
+            for kind in SCATTERING_KINDS
         )
         return replace(sigma, total=sigma.total + background, elastic=sigma.elastic + background)
+
+    def calibrated(
+        self, nuisances: Mapping[str, float], errors: Mapping[str, float] | None = None
+    ) -> ResonanceData:
+        """The data with these nuisances known: to their 1σ `errors` or, where they have none, exactly."""
+        known = {name: (value, (errors or {}).get(name, 0.0)) for name, value in nuisances.items()}
+        calibration = {**self.allowances.calibration, **known}
+        return replace(self, allowances=replace(self.allowances, calibration=calibration))
 
     @property
     def level_range(self) -> tuple[float, float]:
         """Where fitted levels may lie (eV): the window and its margins."""
         return self.allowances.widen(self.window)
+
+
+@dataclass(frozen=True, eq=False)
+class WithheldValues:
+    """The truth of a case of real data: whole measurements, each with a mask of the points that the fitter lacks."""
+
+    measurements: tuple[Measurement, ...]
+    hidden: tuple[NDArray[np.bool_], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -257,6 +236,8 @@ class ResonanceEstimate:
         weights: of the samples, which are otherwise equally likely.
         uncertainty: of each level of `ladder`.
         nuisances: fitted values by name, as `LeastSquares.named` gives them.
+        nuisance_samples: by name, the value of a nuisance that goes with each of `samples`, where it has its own.
+        remarks: what the fitter found wrong with the description of the data, in sentences for `summary.txt`.
 
     >>> ladder = Ladder([210.0], 0, 3, 0.02, 0.064)
     >>> ResonanceEstimate(ladder, samples=[ladder, Ladder.empty()], weights=[3, 1]).probabilities.tolist()
@@ -268,6 +249,8 @@ class ResonanceEstimate:
     weights: Floats | None = None
     uncertainty: LevelUncertainty | None = None
     nuisances: dict[str, float] = field(default_factory=dict)
+    nuisance_samples: dict[str, Floats] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         assign(self, "samples", tuple(self.samples))
@@ -280,6 +263,10 @@ class ResonanceEstimate:
             assign(self, "weights", checked("weights", self.weights, "non-negative", (len(self.samples),)))
             if not np.any(self.weights):
                 raise InputError("weights must not all be zero")
+        shape = (len(self.samples),)
+        drawn = {name: checked(name, each, "finite", shape) for name, each in self.nuisance_samples.items()}
+        assign(self, "nuisance_samples", drawn)
+        assign(self, "remarks", tuple(self.remarks))
         if self.uncertainty is not None and len(self.uncertainty.energy) != len(self.ladder):
             raise InputError(
                 f"the ladder has {len(self.ladder)} levels, but its uncertainty {len(self.uncertainty.energy)}"
@@ -290,6 +277,12 @@ class ResonanceEstimate:
         """The samples' weights, summing to 1."""
         weights = np.ones(len(self.samples)) if self.weights is None else self.weights
         return weights / weights.sum()
+
+    def draws(self) -> Iterator[tuple[Ladder, dict[str, float]]]:
+        """Each sample with its nuisances or, without any samples, the best ladder with its own."""
+        for index, ladder in enumerate(self.samples or [self.ladder]):
+            own = {name: float(each[index]) for name, each in self.nuisance_samples.items() if len(each)}
+            yield ladder, self.nuisances | own
 
     def cross_sections(
         self, data: ResonanceData, energy: ArrayLike, temperature: float = 300.0
@@ -308,10 +301,7 @@ class ResonanceEstimate:
         >>> estimate.cross_sections(case.data, [205.0, 210.0], temperature=300).capture.shape
         (3, 2)
         """
-        rows = [
-            data.cross_sections(each, energy, temperature, self.nuisances)
-            for each in self.samples or [self.ladder]
-        ]
+        rows = [data.cross_sections(ladder, energy, temperature, named) for ladder, named in self.draws()]
         return CrossSections(
             **{name: np.array([getattr(row, name) for row in rows]) for name in vars(rows[0])}
         )

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchmark_suite.core.domain import Domain, FitAll
 from benchmark_suite.core.study import Case, Study
+from benchmark_suite.measured.prediction import PREDICTION_METRICS
 
 from . import metrics
-from .data import ResonanceData, ResonanceEstimate
+from .data import ResonanceData, ResonanceEstimate, WithheldValues
 from .physics.ladder import Ladder
 from .synthetic.studies import STUDIES
 
@@ -30,29 +30,35 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
     estimate_type = ResonanceEstimate
     studies = STUDIES
     metrics = metrics.METRICS
+    withheld_metrics = PREDICTION_METRICS
     default_fitter = "ladder-bayes"
     estimate_suffixes = (".par", ".csv")
     reference_fitters = ("start-from-true", "feature-bank")
     tuning_metrics = ("chi2", "n_resonances", "eps_sf", "eps_psf")
     complexity_metric = "n_resonances"
 
-    def score(self, case: ResonanceCase, estimate: ResonanceEstimate) -> Mapping[str, float]:
+    def score(self, case: Case[ResonanceData, Any], estimate: ResonanceEstimate) -> Mapping[str, float]:
+        if isinstance(case.truth, WithheldValues):
+            from .real.withheld import score_withheld
+
+            return score_withheld(case, estimate)
         return metrics.score(case, estimate)
 
-    def traits(self, case: ResonanceCase) -> Mapping[str, float]:
-        return metrics.traits(case)
+    def traits(self, case: Case[ResonanceData, Any]) -> Mapping[str, float]:
+        return {} if isinstance(case.truth, WithheldValues) else metrics.traits(case)
 
     def rearrangements(self, case: ResonanceCase) -> Mapping[str, tuple[ResonanceCase, ResonanceCase]]:
-        backwards = replace(case.data, measurements=case.data.measurements[::-1])
-        return {"the order of the measurements": (case, replace(case, data=backwards))}
+        from .synthetic.rearranging import rearrangements
+
+        return rearrangements(case)
 
     def summarise(self, fits: Iterable[tuple[ResonanceCase, ResonanceEstimate]]) -> Mapping[str, float]:
-        return metrics.summarise(fits)
+        return metrics.summarise(fit for fit in fits if isinstance(fit[0].truth, Ladder))
 
-    def plot_case(self, case: ResonanceCase, estimate: ResonanceEstimate) -> Figure:
-        from .report.figures import plot_case
+    def plot_case(self, case: Case[ResonanceData, Any], estimate: ResonanceEstimate) -> Figure:
+        from .report.figures import plot_case, plot_withheld
 
-        return plot_case(case, estimate)
+        return (plot_withheld if isinstance(case.truth, WithheldValues) else plot_case)(case, estimate)
 
     def report(self, evidence: Evidence) -> Iterable[Section]:
         from .report.sections import sections
@@ -81,6 +87,13 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
         from .synthetic.twin import load_studies
 
         return load_studies(path, data_dir)
+
+    def withhold(
+        self, path: Path, options: Mapping[str, Any]
+    ) -> Mapping[str, Case[ResonanceData, WithheldValues]]:
+        from .real.withheld import withhold
+
+        return withhold(path, options)
 
     def fit_file(
         self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]

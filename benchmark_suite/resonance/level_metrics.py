@@ -16,8 +16,14 @@ SPIN_BINS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.0)  # edges of the stated pro
 UNLISTED = 0.05  # the probability that an estimate is taken to give a level which it does not list
 FINEST = 1e-3  # of a parameter's scale: a smaller stated σ, such as the 0 of a fixed width, counts as this
 
+SURE = 0.95
+
 LEVEL_METRICS = (
     Metric("level_errors", "Levels missed and levels invented", floor=2),
+    Metric("sure_levels", f"Levels whose existence is stated above {SURE}"),
+    Metric("sure_levels_wrong", "Those of them that are invented"),
+    Metric("sure_spins", f"Found levels whose spin group is stated above {SURE}, where there are several"),
+    Metric("sure_spins_wrong", "Those of them whose group is wrong"),
     *(
         Metric(name, f"Log score of the stated {what} (nats a true level)", log_score=True)
         for name, what in (
@@ -58,6 +64,11 @@ def level_scores(data: ResonanceData, truth: Ladder, estimate: ResonanceEstimate
     }
     if stated is None:
         return scores
+    is_sure = stated.existence > SURE
+    scores |= {"sure_levels": is_sure[fitted_inside].sum(), "sure_levels_wrong": is_sure[invented].sum()}
+    if len(data.averages) > 1:
+        is_sure = stated.spin_probability[found] > SURE
+        scores |= {"sure_spins": is_sure.sum(), "sure_spins_wrong": (is_sure & ~right).sum()}
     # A level that was missed counts as one of which nothing was said.
     totals = {
         "existence_score": event_score(stated.existence[found], True).sum()

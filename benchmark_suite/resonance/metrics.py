@@ -11,13 +11,16 @@ from benchmark_suite.core.scores import Draws
 from benchmark_suite.core.study import Case
 
 from .data import ResonanceData, ResonanceEstimate
-from .inference.least_squares import LeastSquares
 from .level_metrics import LEVEL_METRICS, level_scores
 from .physics.channels import MAX_L, ReactionKind
-from .physics.ladder import Ladder
+from .physics.ladder import Ladder, TrueLadder
+from .physics.layout import NuisanceKind
+from .physics.model import predicted
+from .physics.theory.doppler import doppler_width
 
 TEMPERATURE = 300.0  # K
 POINTS_PER_EV = 100
+POINTS_PER_WIDTH = 1.5  # in the σ of Doppler broadening, which gives a mean square to 1e-7
 MAX_GRID = 200_000
 BAND_POINTS = 1250  # of the grid, at most, enter the proper scores, which sort the samples at each
 _NORM_POINTS = 2500
@@ -53,21 +56,25 @@ METRICS = (
 def score(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> dict[str, float]:
     """The METRICS that apply, and the counts of `level_scores`."""
     data, grid = case.data, metric_grid(case.data)
-    truth = reactions(data, case.truth, grid)
+    truth = true_reactions(case, grid)
     best = reactions(data, estimate.ladder, grid, estimate.nuisances)
-    samples = (reactions(data, ladder, grid, estimate.nuisances) for ladder in estimate.samples)
+    samples = (reactions(data, ladder, grid, named) for ladder, named in estimate.draws())
     mean, scores = band_scores(samples, estimate.probabilities, truth) if estimate.samples else (best, {})
     squared = np.mean((mean - truth) ** 2, axis=1)
     error = partial_strengths(data, estimate.ladder) - partial_strengths(data, case.truth)
     waves = [place * (MAX_L + 1) + l for place, l, _ in _spin_groups(data)]
-    problem = LeastSquares(data).weighted([measurement.covariance for measurement in data.measurements])
+    setups, named = [m.setup for m in data.measurements], data.allowances.centres | estimate.nuisances
+    models = predicted(data.nuclides, setups, data.with_known(estimate.ladder), named)
+    misfits = (
+        m.covariance.whiten(model - m.value) for m, model in zip(data.measurements, models, strict=True)
+    )
     errors: dict[str, SupportsFloat] = {
         "eps_sigma": squared.mean(),
         "eps_sigma_best": np.mean((best - truth) ** 2),
         **{f"eps_sigma_{name}": each for name, each in zip(scored_reactions(data), squared, strict=True)},
         "eps_sf": np.sum(np.bincount(waves, error) ** 2),
         "eps_psf": np.sum(error**2),
-        "chi2": sum(problem.chi2_by_measurement(estimate.ladder, problem.vector(estimate.nuisances))),
+        "chi2": sum(misfit @ misfit for misfit in misfits),
         **level_scores(data, case.truth, estimate),
     }
     return {name: float(value) for name, value in {**errors, **scores}.items()}
@@ -82,9 +89,7 @@ def summarise(fits: Iterable[tuple[Case[ResonanceData, Ladder], ResonanceEstimat
     for case, estimate in fits:
         grid = metric_grid(case.data)
         grid = grid[:: 1 + (len(grid) - 1) // _NORM_POINTS]
-        errors.append(
-            (mean_reactions(case.data, estimate, grid) - reactions(case.data, case.truth, grid)).ravel()
-        )
+        errors.append((mean_reactions(case.data, estimate, grid) - true_reactions(case, grid)).ravel())
     if not errors:
         return {}
     eigenvalues = np.linalg.svd(errors, compute_uv=False) ** 2 / np.size(errors)
@@ -92,8 +97,11 @@ def summarise(fits: Iterable[tuple[Case[ResonanceData, Ladder], ResonanceEstimat
 
 
 def metric_grid(data: ResonanceData) -> Floats:
-    low, high = data.window
-    return np.linspace(low, high, int(np.clip(round(POINTS_PER_EV * (high - low)), 100, MAX_GRID)))
+    """Even energies across the window. A wide one's are only as dense as its narrowest resonances need."""
+    (low, high), heaviest = data.window, max(data.nuclides, key=lambda nuclide: nuclide.awr)
+    needed = POINTS_PER_WIDTH * (high - low) / (np.sqrt(2 * low) * doppler_width(heaviest, TEMPERATURE))
+    count = min(POINTS_PER_EV * (high - low), max(needed, _NORM_POINTS))
+    return np.linspace(low, high, int(np.clip(round(count), 100, MAX_GRID)))
 
 
 def scored_reactions(data: ResonanceData) -> tuple[str, ...]:
@@ -110,13 +118,21 @@ def reactions(
     return np.array([getattr(sigma, name) for name in scored_reactions(data)])
 
 
+def true_reactions(case: Case[ResonanceData, Ladder], grid: Floats) -> Floats:
+    """Those of the truth, whose radius may not be the one that the data state."""
+    truth = case.truth
+    return reactions(
+        case.data, truth, grid, {NuisanceKind.RADIUS: truth.swell} if isinstance(truth, TrueLadder) else {}
+    )
+
+
 def mean_reactions(data: ResonanceData, estimate: ResonanceEstimate, grid: Floats) -> Floats:
     """What `eps_sigma` scores: the mean over the samples or, without any, the best ladder's."""
     if not estimate.samples:
         return reactions(data, estimate.ladder, grid, estimate.nuisances)
-    pairs = zip(estimate.probabilities, estimate.samples, strict=True)
+    pairs = zip(estimate.probabilities, estimate.draws(), strict=True)
     return sum(
-        (weight * reactions(data, ladder, grid, estimate.nuisances) for weight, ladder in pairs), np.zeros(1)
+        (weight * reactions(data, ladder, grid, named) for weight, (ladder, named) in pairs), np.zeros(1)
     )
 
 

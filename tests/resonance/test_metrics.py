@@ -56,9 +56,8 @@ def test_samples_are_scored_by_their_weighted_mean():
     samples = (scaled(0.99), scaled(1.03))
     balanced, even = (score(CASE, ResonanceEstimate(scaled(1.1), samples, w)) for w in ([3, 1], None))
     assert balanced["eps_sigma"] < even["eps_sigma"] / 100 < even["eps_sigma_best"] / 1000
-    assert set(balanced) == {metric.name for metric in METRICS if not metric.log_score} - {
-        "eps_sigma_fission"
-    }
+    stated = {metric.name for metric in METRICS if metric.log_score or metric.name.startswith("sure_")}
+    assert set(balanced) == {metric.name for metric in METRICS} - stated - {"eps_sigma_fission"}
 
 
 @pytest.mark.parametrize(("centre", "covered"), [(0, (1, 1)), (0.8, (0, 1)), (1.1, (0, 0))])

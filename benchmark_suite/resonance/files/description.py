@@ -10,14 +10,13 @@ import numpy as np
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.physics.ladder import Ladder, SpinGroup
+from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Nuclide
 
 from .evaluation import Evaluation
 from .levels import ParGroup
 from .par import numbered_groups
 
-MARGIN_SPACINGS = 1.5
 MIN_POINTS = 5  # of a measurement in a window, or it is left out
 
 
@@ -113,14 +112,3 @@ def span(data: ResonanceData) -> tuple[float, float]:
     """The lowest and highest energy measured (eV)."""
     grids = [measurement.setup.energy for measurement in data.measurements]
     return min(grid[0] for grid in grids), max(grid[-1] for grid in grids)
-
-
-def mean_spacing(averages: Sequence[SpinGroup]) -> float:
-    """Between levels of any spin group (eV)."""
-    if not averages:
-        raise InputError("no nuclide has levels to find: give one its spin groups, or an `evaluation`")
-    return 1 / sum(1 / group.spacing for group in averages)
-
-
-def default_margin(averages: Sequence[SpinGroup]) -> float:
-    return MARGIN_SPACINGS * mean_spacing(averages) if averages else 0.0

@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.lattice import Latitude
 from benchmark_suite.resonance.physics.layout import Nuisance, NuisanceKind, Parameter, ParameterLayout
-from benchmark_suite.resonance.physics.model import ForwardModel
+from benchmark_suite.resonance.physics.model import ForwardModel, possible_nuisances
 
 from .covariance import Covariance
 from .optimiser import levenberg_marquardt
 from .reweighting import covariance_at, neighbours_mean
-from .scales import instrument_width, mean_neutron_widths
+from .scales import instrument_width, mean_neutron_widths, path_spread
 
 MAX_PULL = 6.0  # the bound on a nuisance, in its own σ: a Gaussian leaves 2e-9 beyond it
 MAX_WIDTH = 50.0  # the bound on a neutron width, in mean widths: Porter-Thomas leaves 2e-12 beyond it
@@ -29,15 +30,14 @@ _CAPTURE_STEPS = 5.0  # a step changes Γγ by at most the total width over this
 _AMPLITUDE_STEP, _MAX_AMPLITUDE = 0.3, 10.0  # of a further amplitude, in square roots of the total width
 _LEAST_STEP = 1e-9  # eV, for a level with no width at all
 
-_SHARED = NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT
-_OWN = NuisanceKind.TIME_OFFSET, NuisanceKind.NORMALISATION, NuisanceKind.BACKGROUND
+_SHARPEST_PATH = 10.0  # mm: the spread of paths in a moderator, which a description may have left out
 
 
 class LeastSquares:
     """Whitened residuals, model minus data, followed by those of the nuisances' priors.
 
     The nuisances are whatever `data.allowances` asks for, so that one fitter serves synthetic and real
-    data. A nuisance vector holds them in units of their prior σ, and None stands for zeros.
+    data. A nuisance vector holds them in units of their prior σ from its centre, and None stands for zeros.
 
     Args:
         data: the measurements.
@@ -46,6 +46,7 @@ class LeastSquares:
     Attributes:
         priors: the 1σ of each nuisance, in its own unit.
         nuisances: their names.
+        held: the values of those that are known exactly, which have no columns.
 
     >>> from benchmark_suite.resonance import example_case
     >>> case = example_case()
@@ -58,31 +59,47 @@ class LeastSquares:
     def __init__(self, data: ResonanceData, tolerance: float = 1e-3) -> None:
         self.data, allowances = data, data.allowances
         setups = [measurement.setup for measurement in data.measurements]
-        self.model = ForwardModel(data.nuclides, setups, tolerance, MAX_PULL * allowances.time_offset)
         self.covariances = [
             covariance_at(m, neighbours_mean(m.value)) if allowances.reweight else m.covariance
             for m in data.measurements
         ]
-        possible = [*map(Nuisance, _SHARED), *(Nuisance(kind, s.name) for s in setups for kind in _OWN)]
-        self.priors = {each: allowances.prior(each.kind) for each in possible if allowances.prior(each.kind)}
+        known = {
+            each: allowances.calibration.get(each.name) or (0.0, _prior(data, each))
+            for each in possible_nuisances(setups)
+        }
+        self.priors = {each: sigma for each, (_, sigma) in known.items() if sigma}
+        self.held = {each: value for each, (value, sigma) in known.items() if value and not sigma}
         self.nuisances = tuple(nuisance.name for nuisance in self.priors)
-        self._sigma = np.array(list(self.priors.values()))
+        self._centre, self._sigma = np.reshape([known[each] for each in self.priors], (-1, 2)).T
+
+        reach = {each: abs(value) + MAX_PULL * sigma for each, (value, sigma) in known.items()}
+        self.model = ForwardModel(data.nuclides, setups, tolerance, *Latitude.of(reach))
 
     def layout(self, ladder: Ladder, vary: Sequence[Parameter]) -> ParameterLayout:
         """The columns of the Jacobian that `linearise` gives for these arguments."""
         return ParameterLayout.of(ladder, vary, tuple(self.priors))
 
     def physical(self, nuisance: Floats) -> dict[Nuisance, float]:
-        """A nuisance vector in physical units: b, ns, and the departure of a scale from 1."""
-        return dict(zip(self.priors, (nuisance * self._sigma).tolist(), strict=True))
+        """A nuisance vector in the units of `NuisanceKind`, with those that are held."""
+        return self.held | dict(
+            zip(self.priors, (self._centre + nuisance * self._sigma).tolist(), strict=True)
+        )
 
     def named(self, nuisance: Floats) -> dict[str, float]:
         """The same by name, as an estimate holds them."""
         return {each.name: value for each, value in self.physical(nuisance).items()}
 
     def vector(self, named: Mapping[str, float]) -> Floats:
-        """The inverse of `named`. A nuisance that is left out is zero."""
-        return np.array([named.get(name, 0.0) for name in self.nuisances]) / self._sigma
+        """The inverse of `named`. A nuisance that is left out is at its prior's centre."""
+        values = [named.get(name, centre) for name, centre in zip(self.nuisances, self._centre, strict=True)]
+        return (np.array(values) - self._centre) / self._sigma
+
+    def holding(self, nuisance: Floats) -> LeastSquares:
+        """The problem with its nuisances held at these values, so that it has none."""
+        problem = copy(self)
+        problem.held, problem.priors, problem.nuisances = self.physical(nuisance), {}, ()
+        problem._centre = problem._sigma = np.empty(0)
+        return problem
 
     def predict(self, ladder: Ladder, nuisance: Floats | None = None) -> list[Floats]:
         """The model of each measurement."""
@@ -137,11 +154,21 @@ class LeastSquares:
     def _jets(self, ladder: Ladder, nuisance: Floats | None, layout: ParameterLayout) -> list[Floats]:
         ladder = self.data.with_known(ladder)
         if not self.priors:
-            return self.model.evaluate(ladder, layout)
-        jets = self.model.evaluate(ladder, layout, self._sigma * (0.0 if nuisance is None else nuisance))
+            return self.model.evaluate(ladder, layout, held=self.held)
+        values = self._centre + self._sigma * (0.0 if nuisance is None else nuisance)
+        jets = self.model.evaluate(ladder, layout, values.tolist(), self.held)
         for jet in jets:
             jet[1:][layout.nuisance_columns] *= self._sigma[:, None]
         return jets
+
+
+def _prior(data: ResonanceData, nuisance: Nuisance) -> float:
+    """The 1σ that the allowances give a nuisance, in its own unit."""
+    allowance = data.allowances.prior(nuisance.kind)
+    if not allowance or nuisance.kind is not NuisanceKind.RESOLUTION_VARIANCE:
+        return allowance
+    setup = next(m.setup for m in data.measurements if m.setup.path_name == nuisance.measurement)
+    return 2 * allowance * (path_spread(setup) ** 2 + _SHARPEST_PATH**2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.resolution.flight import METRES_PER_MM
+from benchmark_suite.resonance.physics.setup import Setup
 from benchmark_suite.resonance.physics.theory.doppler import doppler_width
 
 
@@ -40,3 +42,9 @@ def instrument_width(data: ResonanceData, energy: Floats) -> Floats:
             gaps = np.gradient(setup.energy) if len(setup.energy) > 1 else setup.energy
             widths.append(np.interp(energy, setup.energy, gaps) / np.sqrt(12))
     return np.min(widths, axis=0)
+
+
+def path_spread(setup: Setup) -> float:
+    """The width (1σ) of a measurement's resolution amid its points, as a spread of flight paths in mm."""
+    energy, resolution = np.sqrt(setup.energy[:1] * setup.energy[-1]), setup.resolution
+    return float((resolution.width(energy) / (2 * energy))[0] * resolution.flight_path / METRES_PER_MM)

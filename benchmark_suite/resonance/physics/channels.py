@@ -224,20 +224,26 @@ class Channel:
         side = np.sign(energy - threshold)
         return Barrier(penetrability, shift, side * log_slope, side * shift_slope)
 
-    def phase(self, awr: float, energy: Numbers) -> Numbers:
-        """The hard-sphere phase φ of an elastic channel, up to multiples of π: Eq. 4."""
-        radius = self.radius_fm if self.scattering_radius_fm is None else self.scattering_radius_fm
-        if isinstance(radius, RadiusTable):
-            rho = wave_number(awr) * radius.at(energy)[0] * np.sqrt(energy)
-        elif radius:
-            rho = wave_number(awr) * radius * np.sqrt(energy)
-        else:
-            return np.zeros_like(energy)
-        phase = rho
+    def phase(self, awr: float, energy: Numbers, swell: float = 0.0) -> Numbers:
+        """The hard-sphere phase φ of an elastic channel, up to multiples of π: Eq. 4.
+
+        `swell` is a relative change of the sphere's radius.
+        """
+        phase = rho = self._sphere(awr, energy, swell)
         for l in range(self.l):
             penetrability, shift = neutral_barrier(l, rho)
             phase = phase - np.arctan(penetrability / (l + 1 - shift))
         return phase
+
+    def phase_slope(self, awr: float, energy: Numbers, swell: float) -> Numbers:
+        """The derivative of φ by `swell`, since dφ/dρ = P/ρ."""
+        return neutral_barrier(self.l, self._sphere(awr, energy, swell))[0] / (1 + swell)
+
+    def _sphere(self, awr: float, energy: Numbers, swell: float) -> Numbers:
+        """ρ at the scattering radius."""
+        radius = self.radius_fm if self.scattering_radius_fm is None else self.scattering_radius_fm
+        size = radius.at(energy)[0] if isinstance(radius, RadiusTable) else radius
+        return wave_number(awr) * size * (1 + swell) * np.sqrt(energy)
 
     def kinks(self, awr: float) -> list[float]:
         """The energies (eV) at which it is not smooth."""

@@ -29,6 +29,10 @@ class SampleJets:
     def __getitem__(self, partial: Partial) -> Jet:
         return self.partials[partial]
 
+    def times(self, factor: float) -> SampleJets:
+        """Those of a sample this many times as dense."""
+        return SampleJets(self.partials * factor, [jet * factor for jet in self.scatterers])
+
     @property
     def absorption(self) -> Jet:
         """All that is not elastic."""

@@ -87,8 +87,11 @@ class Ladder:
         if not ladders:
             return cls.empty()
         channels = max(ladder.further_widths.shape[1] for ladder in ladders)
-        columns = [vars(ladder) | {"further_widths": ladder.widths_in(channels)} for ladder in ladders]
-        return cls(**{name: np.concatenate([each[name] for each in columns]) for name in columns[0]})
+        columns = [ladder._columns() | {"further_widths": ladder.widths_in(channels)} for ladder in ladders]
+        return Ladder(**{name: np.concatenate([each[name] for each in columns]) for name in columns[0]})
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Ladder.__dataclass_fields__}
 
     def table(self) -> Floats:
         """Energy, l, J, neutron width and capture width, as five rows."""
@@ -122,7 +125,7 @@ class Ladder:
     def __getitem__(self, levels: Any) -> Ladder:
         """The levels that an index, a slice, a mask or an array of indices selects."""
         chosen = np.atleast_1d(np.arange(len(self))[levels])
-        return Ladder(**{name: column[chosen] for name, column in vars(self).items()})
+        return Ladder(**{name: column[chosen] for name, column in self._columns().items()})
 
     def of_nuclide(self, place: int) -> Ladder:
         """The same levels, as those of the nuclide at this place in a mixture."""
@@ -139,6 +142,17 @@ class Ladder:
     def within(self, window: tuple[float, float]) -> Ladder:
         """The levels in a window (eV)."""
         return self[self.inside(window)]
+
+
+@dataclass(frozen=True, eq=False)
+class TrueLadder(Ladder):
+    """The levels of a nuclide whose hard spheres are 1 + `swell` times as large as the fitter is told."""
+
+    swell: float = 0.0
+
+    @classmethod
+    def of(cls, ladder: Ladder, swell: float) -> TrueLadder:
+        return cls(**ladder._columns(), swell=swell)
 
 
 @dataclass(frozen=True)

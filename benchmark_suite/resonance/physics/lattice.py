@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 
-from .banded import interpolation
+from .banded import Band, Banded
 from .jets import Jet, SampleJets
+from .layout import PATH_KINDS, Nuisance, NuisanceKind
 from .nuclide import Nuclide
-from .resolution.flight import flight_time
-from .resolution.kernel import Kernel, NoResolution
-from .sample.observables import ReactionYield, Scattering
+from .resolution.blur import EARLIEST, LATEST, STENCIL, Blur
+from .resolution.flight import METRES_PER_MM, flight_time
+from .resolution.kernel import NoResolution
+from .sample.observables import ReactionYield, Scattering, unhindered
 from .sample.scattering import ScatteringPlan
 from .setup import Setup
 from .theory.cold import ColdCrossSections
@@ -28,8 +32,24 @@ MAX_LATTICE = 1_000_000
 _DENSITY, _AT_TOLERANCE, _ORDER, _LEAST_DENSITY = 4, 1e-3, 5, 2.0
 _STEPS_FROM_ZERO = 10  # to the lowest point at least, which holds a 1/v cross section to 1e-5
 _STRIDE = 0.8  # Doppler widths between the energies that scattered neutrons are given
-_STENCIL = 3  # points that an interpolation needs on either side
-_SLOPE = np.array([1, -9, 45, 0, -45, 9, -1]) / 60  # sixth-order differences, as a convolution
+_CURVATURE = np.array([2, -27, 270, -490, 270, -27, 2]) / 180  # sixth-order second differences
+
+
+class Latitude(NamedTuple):
+    """What a lattice leaves room for: a time offset of so many ns, and another resolution or temperature."""
+
+    offset: float = 0.0
+    reshaped: bool = False
+
+    @classmethod
+    def of(cls, sizes: Mapping[Nuisance, float]) -> Latitude:
+        """For nuisances of up to these sizes. Offsets are rounded up, so that like problems share their lattices."""
+        offset = max(size for each, size in sizes.items() if each.kind is NuisanceKind.TIME_OFFSET)
+        kinds = {each.kind for each, size in sizes.items() if size}
+        return cls(
+            offset and 2.0 ** math.ceil(math.log2(offset)),
+            bool(kinds & {*PATH_KINDS, NuisanceKind.TEMPERATURE}),
+        )
 
 
 class Lattice:
@@ -46,11 +66,12 @@ class Lattice:
         nuclides: tuple[Nuclide, ...],
         setups: tuple[Setup, ...],
         tolerance: float,
-        max_offset: float,
+        latitude: Latitude,
         precision: type,
     ) -> None:
         self.precision, temperature = precision, setups[0].temperature
-        if is_pointwise(setups[0], max_offset):
+        self._widths, self._step = [doppler_width(nuclide, temperature) for nuclide in nuclides], 0.0
+        if is_pointwise(setups[0], latitude):
             self.energy, self.paths = setups[0].true_energy, {setups[0]: SignalPath(setups[0])}
         elif temperature <= COLD:
             raise InputError(
@@ -58,7 +79,7 @@ class Lattice:
                 "multiple scattering"
             )
         else:
-            self._lay_out(nuclides, setups, tolerance, max_offset)
+            self._lay_out(nuclides, setups, tolerance, latitude)
         self.broaden: list[Callable[[ColdCrossSections], Floats]] = [
             # Synthetic counts are drawn around the values in double precision, so those must repeat to rounding.
             partial(
@@ -70,10 +91,20 @@ class Lattice:
             for nuclide in nuclides
         ]
 
+    @cached_property
+    def warming(self) -> list[Banded]:
+        """For each nuclide, the map from σ to its derivative by ln T, which is β² (Eσ)'' / 4E along √E."""
+        inner = np.arange(len(self.energy)).clip(STENCIL, len(self.energy) - 1 - STENCIL)
+        sources = (inner + np.arange(-STENCIL, STENCIL + 1)[:, None]).clip(0, len(self.energy) - 1)
+        # A lattice without a step is cold.
+        weights = _CURVATURE[:, None] * self.energy[sources] / (4 * self.energy * (self._step or np.inf) ** 2)
+        weights *= inner == np.arange(len(inner))
+        return [Band(sources).weighted((weights * width**2).astype(self.precision)) for width in self._widths]
+
     def _lay_out(
-        self, nuclides: Sequence[Nuclide], setups: Sequence[Setup], tolerance: float, max_offset: float
+        self, nuclides: Sequence[Nuclide], setups: Sequence[Setup], tolerance: float, latitude: Latitude
     ) -> None:
-        width = min(doppler_width(nuclide, setups[0].temperature) for nuclide in nuclides)
+        width = min(self._widths)
         density = max(_LEAST_DENSITY, _DENSITY * (_AT_TOLERANCE / tolerance) ** (1 / _ORDER))
         density = max(density, _STEPS_FROM_ZERO * width / np.sqrt(min(setup.energy[0] for setup in setups)))
         step, stride = width / density, int(_STRIDE * density)
@@ -82,11 +113,11 @@ class Lattice:
             step,
             setups,
         )
-        reaches = [_Reach(nuclides, setup, step, width / _DENSITY, max_offset) for setup in setups]
+        reaches = [_Reach(nuclides, setup, step, width / _DENSITY, latitude) for setup in setups]
         first, last = min(each.lowest for each in reaches), max(each.stop for each in reaches)
         _check_span((last - first) * step, step, setups)
         root = np.asarray(np.arange(first, last) * step, float)
-        self.energy, self.paths = root**2, {}
+        self.energy, self.paths, self._step = root**2, {}, step
         for setup, reach in zip(setups, reaches, strict=True):
             span, seen = (
                 slice(reach.lowest - first, reach.stop - first),
@@ -97,13 +128,17 @@ class Lattice:
                 scattering = plan.model(
                     root[span], reach.start - reach.lowest, stride, tolerance, self.precision
                 )
-            blur = _Blur(setup, reach.kernel, seen, step, self.precision)
+            blur = Blur(
+                setup.resolution.flight_path, reach.kernel, seen, step, self.precision, latitude.reshaped
+            )
             self.paths[setup] = SignalPath(setup, span, blur, scattering, plan.members if plan else ())
 
 
-def is_pointwise(setup: Setup, max_offset: float) -> bool:
+def is_pointwise(setup: Setup, latitude: Latitude) -> bool:
     """Whether a measurement needs cross sections only at its own points."""
-    return isinstance(setup.resolution, NoResolution) and not setup.scatters and not max_offset
+    if setup.scatters or latitude.offset or (latitude.reshaped and setup.temperature > COLD):
+        return False
+    return isinstance(setup.resolution, NoResolution)
 
 
 class SignalPath:
@@ -118,7 +153,7 @@ class SignalPath:
         self,
         setup: Setup,
         span: slice = slice(None),
-        blur: _Blur | None = None,
+        blur: Blur | None = None,
         scattering: Scattering | None = None,
         scatterers: tuple[tuple[int, ...], ...] = (),
     ) -> None:
@@ -127,27 +162,43 @@ class SignalPath:
         self._observable = setup.observable
         self._background = setup.corrections.background(setup.energy) if setup.corrections else 0.0
 
-    def measure(self, sample: SampleJets, offset: float | None) -> Jet:
-        """The jet of its values. With a time `offset` (ns), the derivative by that is one more row."""
-        setup, observable = self.setup, self._observable
+    def measure(
+        self, sample: SampleJets, values: Mapping[NuisanceKind, float], varied: Collection[NuisanceKind]
+    ) -> tuple[Jet, list[NuisanceKind]]:
+        """The jet of its values with these nuisances, and the kinds of the rows that it has gained for `varied` ones.
+
+        Where holes vary, the sample's last row must be the derivative by the logarithm of its density.
+        """
+        setup, observable, gained = self.setup, self._observable, []
+        holes = values.get(NuisanceKind.HOLES, 0.0)
+        depth = math.exp(values.get(NuisanceKind.DENSITY, 0.0) + values.get(NuisanceKind.THICKNESS, 0.0))
+        if depth != 1 or holes:
+            sample = sample.times(depth / (1 - holes))
         if self._scattering and isinstance(observable, ReactionYield):
             jet = self._scattering.reaction_yield(sample, observable.counted, setup.thickness)
         else:
             jet = observable.sharp(sample, setup.averaged_thickness)
+        if holes or NuisanceKind.HOLES in varied:
+            lost, by_depth = unhindered(observable, setup.averaged_thickness) - jet[0], jet[-1]
+            jet = jet * (1 - holes)
+            jet[0] += holes * unhindered(observable, setup.averaged_thickness)
+            if NuisanceKind.HOLES in varied:
+                jet, gained = np.vstack([jet, lost + by_depth]), [NuisanceKind.HOLES]
         if self._blur:
-            jet = self._blur(jet, offset)
+            jet, blurred = self._blur(jet, values, varied)
+            gained += blurred
         jet = observable.reported(jet, setup.averaged_thickness)
         if setup.corrections:
             jet = jet * setup.corrections.scale
             jet[0] += self._background
-        return jet
+        return jet, gained
 
 
 class _Reach:
     """The lattice points that a measurement needs: the lowest after scattering, its first, and its end."""
 
     def __init__(
-        self, nuclides: Sequence[Nuclide], setup: Setup, step: float, usual_step: float, max_offset: float
+        self, nuclides: Sequence[Nuclide], setup: Setup, step: float, usual_step: float, latitude: Latitude
     ) -> None:
         try:
             self.kernel = setup.resolution.kernel(setup.true_energy, step)
@@ -155,44 +206,22 @@ class _Reach:
             raise InputError(f"{setup.name}: {error}") from None
         if not self.kernel.energy.min() > 0:
             raise InputError(f"the resolution of {setup.name} is too broad to integrate: it reaches 0 eV")
-        low, high = np.sqrt([self.kernel.energy.min(), self.kernel.energy.max()])
-        slack = max_offset * high / flight_time(high**2, setup.resolution.flight_path) + _STENCIL * step
+        low, high = described = np.sqrt([self.kernel.energy.min(), self.kernel.energy.max()])
+        if latitude.reshaped:
+            per_mm = METRES_PER_MM / setup.resolution.flight_path
+            low, high = low / (1 + EARLIEST * per_mm), high * (1 + LATEST * per_mm)
+        slack = latitude.offset * high / flight_time(high**2, setup.resolution.flight_path) + STENCIL * step
         self.start, self.stop = (
             max(int((low - slack) // step), 1),
-            int((high + slack + _STENCIL * step) // step),
+            int((high + slack + STENCIL * step) // step),
         )
         self.lowest, self.plan = self.start, None
         if setup.scatters:  # the choice of its model must not depend on the tolerance
-            masses, ends = [nuclide.awr for nuclide in nuclides], (low / usual_step, high / usual_step)
+            masses, ends = [nuclide.awr for nuclide in nuclides], tuple(described / usual_step)
             self.plan = ScatteringPlan.of(
                 masses, setup.composition(nuclides), setup.multiple_scattering, ends, int(_STRIDE * _DENSITY)
             )
             self.lowest = max(int((low * self.plan.lowest_speed - slack) // step), 1)
-
-
-class _Blur:
-    """A measurement's clock and resolution function, acting on the lattice points `root` (√eV)."""
-
-    def __init__(self, setup: Setup, kernel: Kernel, root: Floats, step: float, precision: type) -> None:
-        self._root, self._step = root, step
-        self._time = flight_time(root**2, setup.resolution.flight_path)
-        self._average = interpolation(
-            self._position(np.sqrt(kernel.energy.T)), len(root), precision, kernel.weight.T
-        )
-
-    def __call__(self, jet: Jet, offset: float | None) -> Jet:
-        return self._average(jet if offset is None else self._delayed(jet, offset))
-
-    def _delayed(self, jet: Jet, offset: float) -> Jet:
-        """The jet as a clock that reads `offset` ns too much would record it, with one more row for that."""
-        true = self._root * self._time / (self._time - offset)
-        jet = interpolation(self._position(true), len(true), jet.dtype)(jet)
-        # Along the lattice the offset acts as a shift.
-        slope = np.convolve(np.pad(jet[0], _STENCIL, "edge"), _SLOPE, "valid")
-        return np.vstack([jet, slope * self._root / (self._time * self._step)])
-
-    def _position(self, root: Floats) -> Floats:
-        return (root - self._root[0]) / self._step
 
 
 def _check_span(span: float, step: float, setups: Sequence[Setup]) -> None:

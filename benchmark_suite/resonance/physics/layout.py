@@ -23,24 +23,50 @@ FURTHER: Parameter = "further_amplitudes"
 
 
 class NuisanceKind(StrEnum):
-    """What a fit allows for beside the levels.
+    """What a fit allows for beside the levels. Zero leaves the experiment as described.
 
-    The level and the tilt of a smooth elastic background (b) belong to the nuclide. A time offset (ns), the
-    departure of a scale from 1, and a constant added to the values belong to one measurement each.
+    | Kind | Belongs to | Unit |
+    |---|---|---|
+    | `RADIUS` | all | relative, of every hard sphere's phase |
+    | `TEMPERATURE` | all | relative |
+    | `DENSITY` | all | the logarithm of a factor on every thickness |
+    | `SCATTERING`, `SCATTERING_TILT` | all | b of a smooth elastic background |
+    | `RESOLUTION_VARIANCE` | a flight path | mm², added to the variance of its length |
+    | `TAIL_SHARE` | a flight path | the share of the neutrons that fly an exponentially distributed detour |
+    | `TAIL_LENGTH` | a flight path | ln(the mean detour / 100 mm) |
+    | `TIME_OFFSET` | a measurement | ns |
+    | `NORMALISATION` | a measurement | relative |
+    | `BACKGROUND` | a measurement | that of its values |
+    | `THICKNESS` | a measurement | the logarithm of a factor |
+    | `HOLES` | a measurement | the share of the beam that misses the sample's atoms |
 
     >>> NuisanceKind("time_offset") is NuisanceKind.TIME_OFFSET
     True
     """
 
+    RADIUS = "radius"
+    TEMPERATURE = "temperature"
+    DENSITY = "density"
     SCATTERING = "scattering"
     SCATTERING_TILT = "scattering tilt"
+    RESOLUTION_VARIANCE = "resolution_variance"
+    TAIL_SHARE = "tail_share"
+    TAIL_LENGTH = "tail_length"
     TIME_OFFSET = "time_offset"
     NORMALISATION = "normalisation"
     BACKGROUND = "background"
+    THICKNESS = "thickness"
+    HOLES = "holes"
+
+
+SCATTERING_KINDS = NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT
+SHARED_KINDS = NuisanceKind.RADIUS, NuisanceKind.TEMPERATURE, NuisanceKind.DENSITY, *SCATTERING_KINDS
+PATH_KINDS = NuisanceKind.RESOLUTION_VARIANCE, NuisanceKind.TAIL_SHARE, NuisanceKind.TAIL_LENGTH
+OWN_KINDS = tuple(kind for kind in NuisanceKind if kind not in (*SHARED_KINDS, *PATH_KINDS))
 
 
 class Nuisance(NamedTuple):
-    """One nuisance parameter: its `kind`, and the name of its `measurement` unless all share it.
+    """One nuisance parameter: its `kind` and, unless all share it, the name of its `measurement` or flight path.
 
     >>> Nuisance(NuisanceKind.BACKGROUND, "capture 1 mm").name
     'capture 1 mm: background'
@@ -105,11 +131,14 @@ class ParameterLayout:
         return columns
 
     @cached_property
-    def _nuisance_columns(self) -> dict[str | None, dict[NuisanceKind, int]]:
-        columns: dict[str | None, dict[NuisanceKind, int]] = {}
-        for column, (kind, measurement) in enumerate(self.nuisances, self.level_columns.stop):
-            columns.setdefault(measurement, {})[kind] = column
-        return columns
+    def column_of(self) -> Mapping[Nuisance, int]:
+        """The column of each nuisance."""
+        return {each: column for column, each in enumerate(self.nuisances, self.level_columns.stop)}
+
+    @cached_property
+    def varies_radius(self) -> bool:
+        """Whether the radius has a column: the one nuisance that the R-matrix itself must differentiate."""
+        return Nuisance(NuisanceKind.RADIUS) in self.nuisances
 
     @cached_property
     def level_columns(self) -> slice:
@@ -129,10 +158,6 @@ class ParameterLayout:
     def columns(self, parameter: Parameter) -> slice:
         """The columns of one parameter of every level."""
         return self._columns[parameter]
-
-    def nuisances_of(self, measurement: str | None) -> Mapping[NuisanceKind, int]:
-        """The column of each nuisance of a measurement or, for None, of each that all share."""
-        return self._nuisance_columns.get(measurement, {})
 
     def by_level(self, vector: NDArray[Any]) -> NDArray[Any]:
         """The levels' part of a vector, with a row for each parameter and a column for each level."""

@@ -111,6 +111,11 @@ class Setup:
         return OBSERVABLES[self.kind]
 
     @property
+    def path_name(self) -> str:
+        """That of its flight path. Measurements on one path share the errors of their resolution."""
+        return f"{self.resolution.flight_path:g} m"
+
+    @property
     def averaged_thickness(self) -> float:
         """That at which the resolution averages. Without one, -ln T / n is the cross section, even where T is 0."""
         return 0.0 if self.kind == "total" and isinstance(self.resolution, NoResolution) else self.thickness

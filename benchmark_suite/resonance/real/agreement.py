@@ -2,7 +2,7 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,12 @@ from tabulate import tabulate
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.resonance.data import Allowances, ResonanceData
+from benchmark_suite.resonance.allowances import Allowances
+from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
 from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.layout import NuisanceKind
 
 from .windows import Window
 
@@ -50,8 +52,16 @@ class Agreement:
     nuisances: dict[str, float]
 
 
-def agreement(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
-    """Of each measurement, with the nuisances fitted to the ladder as it stands."""
+def agreement(
+    data: ResonanceData, ladder: Ladder, found: Mapping[str, float] | None = None
+) -> list[Agreement]:
+    """Of each measurement, with the allowances fitted to the ladder as it stands.
+
+    Of the nuisances that a fitter has `found`, those beyond the allowances are held.
+    """
+    if found:
+        allowed = LeastSquares(data).nuisances
+        data = data.calibrated({name: value for name, value in found.items() if name not in allowed})
     problem = LeastSquares(data, SCATTERING_TOLERANCE).reweighted(ladder)
     nuisance = np.zeros(len(problem.nuisances))
     if problem.nuisances:
@@ -79,19 +89,25 @@ def agreement(data: ResonanceData, ladder: Ladder) -> list[Agreement]:
                 residual=(value - shifted) / covariance.statistical,
                 chi2=float(np.sum(covariance.whiten(value - model) ** 2)),
                 nuisances={
-                    each.kind.value: size for each, size in fitted.items() if each.measurement == setup.name
+                    each.kind.value: size
+                    for each, size in fitted.items()
+                    if each.measurement == setup.name and each in problem.priors
                 },
             )
         )
     return parts
 
 
-def agreements(data: ResonanceData, ladder: Ladder, stretches: Sequence[Window]) -> list[Agreement]:
+def agreements(
+    data: ResonanceData, ladder: Ladder, stretches: Sequence[Window], found: Sequence[Mapping[str, float]]
+) -> list[Agreement]:
     """The same where each stretch was fitted apart, and so has its own nuisances."""
     parts = defaultdict(list)
-    for stretch in stretches:
+    for stretch, own in zip(stretches, found, strict=True):
         near = restricted(data, stretch)
-        for part in agreement(near, ladder[ladder.inside(near.level_range) | ~ladder.inside(data.window)]):
+        for part in agreement(
+            near, ladder[ladder.inside(near.level_range) | ~ladder.inside(data.window)], own
+        ):
             parts[part.name].append(part)
     return [_joined(parts[m.setup.name]) for m in data.measurements if m.setup.name in parts]
 
@@ -123,7 +139,8 @@ def chi2_lines(fit: Sequence[Agreement], allowances: Allowances) -> Iterator[str
         if part.chi2 > POOR_FIT * len(part.energy):
             yield f"{part.name} is poorly fitted: check its kind, thickness, resolution and uncertainties."
         for kind, size in part.nuisances.items():
-            if (pull := abs(size) / getattr(allowances, kind)) > STRAINED:
+            allowance = allowances.prior(NuisanceKind(kind))
+            if allowance and (pull := abs(size) / allowance) > STRAINED:
                 yield f"{part.name} disagrees with the rest: its {kind} is {pull:.1f} times the allowance."
 
 

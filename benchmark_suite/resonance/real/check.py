@@ -7,7 +7,8 @@ from typing import Any
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.measured.folder import FitFolder
-from benchmark_suite.resonance.data import Allowances, ResonanceData
+from benchmark_suite.resonance.allowances import Allowances
+from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.files.description import Described, restricted, span, with_evaluations
 from benchmark_suite.resonance.files.evaluation import Evaluation, is_evaluation
 from benchmark_suite.resonance.files.parsing import naming

@@ -8,8 +8,9 @@ from typing import Any
 from benchmark_suite.core.domain import FitAll
 from benchmark_suite.measured.description import check_options
 from benchmark_suite.measured.folder import FitFolder
+from benchmark_suite.resonance.allowances import default_margin, mean_spacing
 from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
-from benchmark_suite.resonance.files.description import default_margin, mean_spacing, restricted, span
+from benchmark_suite.resonance.files.description import restricted, span
 from benchmark_suite.resonance.files.ladders import write_ladder
 from benchmark_suite.resonance.files.par import write_par
 from benchmark_suite.resonance.files.parsing import naming
@@ -46,7 +47,8 @@ def fit_file(
         else joined_levels(read_reference(compare, data, described.par_groups, notes, exact=False))
     )
     folder = FitFolder(out / path.stem, fitters, TABLES, inputs=[*described.inputs, *filter(None, [compare])])
-    results = {name: stitch(windows, fit_all(parts)) for name, fit_all in fitters.items()}
+    estimates = {name: fit_all(parts) for name, fit_all in fitters.items()}
+    results = {name: stitch(windows, each) for name, each in estimates.items()}
 
     lines = [
         f"{path.name}: {data.window[0]:g}-{data.window[1]:g} eV"
@@ -59,13 +61,18 @@ def fit_file(
             suffix = folder.suffixes[name]
             ladders[name] = ladder = result.estimate.ladder
             with naming(f"the ladder of {name}"):
-                fits[name] = agreements(data, Ladder.joined(ladder, result.outside), result.stretches)
+                found = [each.nuisances for each in estimates[name]]
+                fits[name] = agreements(data, Ladder.joined(ladder, result.outside), result.stretches, found)
             write_ladder(result.estimate, draft / f"ladder{suffix}.csv", mixture)
             write_ladder(ResonanceEstimate(result.outside), draft / f"outside{suffix}.csv", mixture)
             write_par(ladder, described.par_groups, draft / f"ladder{suffix}.par")
             write_model(fits[name], draft / MODEL.format(suffix))
             lines += ["", f"{name}: {comparison.averages(data, ladder)}"]
             lines += chi2_lines(fits[name], data.allowances)
+            for (low, high), estimate in zip(windows, estimates[name], strict=True):
+                lines += [
+                    f"{low:.5g}-{high:.5g} eV: " * (len(windows) > 1) + each for each in estimate.remarks
+                ]
             if compare is not None and reference is not None:
                 table = comparison.side_by_side(data, ladder, reference)
                 table.to_csv(draft / f"comparison{suffix}.csv", index=False, float_format="%.7g")

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.allowances import mean_spacing
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceData, ResonanceEstimate
-from benchmark_suite.resonance.files.description import mean_spacing
 from benchmark_suite.resonance.physics.ladder import Ladder
 
 # In mean level spacings.

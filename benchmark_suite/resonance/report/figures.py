@@ -1,6 +1,7 @@
 """Figures of measurements, fits and their levels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle, pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.study import Case
-from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
+from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate, WithheldValues
 from benchmark_suite.resonance.metrics import (
     TEMPERATURE,
     mean_reactions,
@@ -19,11 +20,12 @@ from benchmark_suite.resonance.metrics import (
     partial_strengths,
     reactions,
     scored_reactions,
+    true_reactions,
 )
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Nuclide
 from benchmark_suite.resonance.physics.sample.observables import OBSERVABLES
-from benchmark_suite.resonance.real.agreement import Agreement, agreements
+from benchmark_suite.resonance.real.agreement import Agreement, agreement
 from benchmark_suite.resonance.real.windows import Window
 
 TRUE, FITTED = "tab:green", "tab:red"  # as in the paper
@@ -37,7 +39,7 @@ MAX_LABELS = 25  # levels of a row that are labelled with their J
 def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> Figure:
     """The paper's Fig. 3, under the measurements that the fit was made to."""
     data = case.data
-    fit = agreements(data, estimate.ladder, [data.window])
+    fit = agreement(data, estimate.ladder, estimate.nuisances)
     kinds, scored = _kinds(fit), scored_reactions(data)
     heights = [0.8, *[2] * len(kinds), 2.4, *[1.3] * len(scored)]
     figure = Figure(figsize=(10, 0.3 + 0.9 * sum(heights)), layout="constrained")
@@ -51,7 +53,7 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
         _legend(axes)
 
     grid = metric_grid(data)
-    truth, mean = reactions(data, case.truth, grid), mean_reactions(data, estimate, grid)
+    truth, mean = true_reactions(case, grid), mean_reactions(data, estimate, grid)
     bands = _bands(data, estimate, grid)
     for index, (axes, name, style) in enumerate(zip(errors, scored, ["-", "--", ":"], strict=False)):
         sigma.plot(grid, truth[index], style, color=TRUE, label=f"true {name}")
@@ -72,6 +74,13 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
     _legend(sigma)
     errors[-1].set(xlabel="Energy (eV)", xlim=data.window)
     return figure
+
+
+def plot_withheld(case: Case[ResonanceData, WithheldValues], estimate: ResonanceEstimate) -> Figure:
+    """The measurements that were withheld, in whole or in part, with the best ladder's prediction."""
+    data = replace(case.data, measurements=case.truth.measurements)
+    fit = agreement(data, estimate.ladder, estimate.nuisances)
+    return plot_fit(data.window, {"prediction": fit}, {"fitted": estimate.ladder}, data.nuclides)
 
 
 def plot_fit(
@@ -236,7 +245,7 @@ def _bands(data: ResonanceData, estimate: ResonanceEstimate, grid: Floats) -> di
     """By level, the lower and upper edge for each reaction."""
     if len(estimate.samples) < 2:
         return {}
-    samples = np.array([reactions(data, ladder, grid) for ladder in estimate.samples])
+    samples = np.array([reactions(data, ladder, grid, named) for ladder, named in estimate.draws()])
     return {
         level: np.quantile(
             samples,

@@ -8,9 +8,10 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Case
-from benchmark_suite.resonance.data import Allowances, ResonanceData
+from benchmark_suite.resonance.allowances import Allowances
+from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.ladder import MAX_LEVELS, Ladder, SpinGroup
-from benchmark_suite.resonance.physics.model import ForwardModel
+from benchmark_suite.resonance.physics.model import predicted
 from benchmark_suite.resonance.physics.nuclide import Nuclide, Nuclides, as_mixture
 
 from .laboratory import Instrument
@@ -37,7 +38,9 @@ class Experiment:
         nuclides = self.nuclide, *self.others
         truth = draw_ladder(nuclides, self.averages, self.allowances.widen(self.window), rng)
         levels = truth if self.known is None else Ladder.joined(truth, self.known)
-        values = ForwardModel(nuclides, [each.setup for each in self.instruments]).predict(levels)
+        values = predicted(
+            nuclides, [each.setup for each in self.instruments], levels, self.allowances.centres
+        )
         # Poisson draws use a varying number of random numbers. With a stream each, a rounding error in one
         # measurement cannot change the next.
         streams = rng.spawn(len(self.instruments))

@@ -15,6 +15,8 @@ from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.resolution.flight import channel_widths, flight_time
 from benchmark_suite.resonance.physics.setup import Setup
 
+_OF_OPEN_BEAM = [0, 1, 3, 5, 8, 9]  # among a transmission's reduction parameters: a, b, ko, b0o, m3 and m4
+
 
 class Instrument(Protocol):
     """Turns the true transmission or yield at `setup.energy` into a measurement."""
@@ -52,7 +54,10 @@ class TransmissionCounts:
     open_rate: float
     flux_exponent: float
 
-    def measure(self, truth: Floats, rng: np.random.Generator) -> Measurement:
+    def measure(
+        self, truth: Floats, rng: np.random.Generator, open_beam: np.random.Generator | None = None
+    ) -> Measurement:
+        """Measurements that get equal generators for their `open_beam` share its run."""
         energy, path, runs = (
             self.setup.energy,
             self.setup.resolution.flight_path,
@@ -69,10 +74,16 @@ class TransmissionCounts:
         time = flight_time(energy, path) / 1e3
         seconds = np.outer([run.triggers for run in runs], channel_widths(energy, path) / 1e9)
 
-        true = nominal + sigma * (np.linalg.cholesky(correlation) @ rng.standard_normal(len(sigma)))
+        pulls = rng.standard_normal(len(sigma))
+        if open_beam:
+            pulls[_OF_OPEN_BEAM] = open_beam.standard_normal(len(_OF_OPEN_BEAM))
+        true = nominal + sigma * (np.linalg.cholesky(correlation) @ pulls)
         net = self.open_rate * (energy / 215) ** self.flux_exponent * np.array([truth, np.ones_like(truth)])
         background = np.outer(true[2:4] * true[7::2], true[0] * time ** -true[1]) + true[4:6, None]
-        counts = rng.poisson(np.maximum(net + background, 0) / true[6::2, None] * seconds)
+        expected = np.maximum(net + background, 0) / true[6::2, None] * seconds
+        counts = rng.poisson(expected)
+        if open_beam:
+            counts[1] = open_beam.poisson(expected[1])
 
         a, b, k_in, k_out, b0_in, b0_out = nominal[:6]
         (rate_in, rate_out), shape = counts / seconds, a * time**-b

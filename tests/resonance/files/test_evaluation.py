@@ -7,7 +7,7 @@ import pytest
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance import Nuclide, read_evaluation
-from benchmark_suite.resonance.files.description import mean_spacing
+from benchmark_suite.resonance.allowances import mean_spacing
 from benchmark_suite.resonance.files.ladders import read_estimate
 
 FILES = Path(__file__).parent / "evaluations"

@@ -24,9 +24,8 @@ def test_reordering_the_columns_reorders_the_levels():
 
 
 def test_nuisances_are_found_by_their_measurement():
-    assert LAYOUT.nuisances_of(None) == {NuisanceKind.SCATTERING: 6}
-    assert LAYOUT.nuisances_of("foil: thin") == {NuisanceKind.BACKGROUND: 7}
-    assert not LAYOUT.nuisances_of("foil")
+    assert list(LAYOUT.column_of.values()) == [6, 7]
+    assert LAYOUT.column_of[Nuisance(NuisanceKind.BACKGROUND, "foil: thin")] == 7
 
 
 def test_a_misspelt_parameter_is_refused():

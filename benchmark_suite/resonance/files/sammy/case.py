@@ -7,7 +7,8 @@ import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
+from benchmark_suite.resonance.allowances import Allowances
+from benchmark_suite.resonance.data import Measurement, ResonanceData
 from benchmark_suite.resonance.files.description import Described
 from benchmark_suite.resonance.files.evaluation import Evaluation, is_evaluation, read_evaluation
 from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS, standard_name

@@ -26,7 +26,14 @@ def write_case(data: ResonanceData, folder: Path) -> Path:
     """Returns the description, from which `read_description` rebuilds the data to 13 digits, and known levels to 9."""
     folder.mkdir(parents=True, exist_ok=True)
     keys = [f"nuclide-{place}" for place in range(len(data.nuclides))] if data.others else []
-    tables = [*_sample(data, keys, folder), _table("[allowances]", _values(data.allowances))]
+    tables = [
+        *_sample(data, keys, folder),
+        _table("[allowances]", _values(data.allowances) | {"calibration": None}),
+    ]
+    if calibration := data.allowances.calibration:
+        tables.append(
+            _table("[allowances.calibration]", {_literal(name): each for name, each in calibration.items()})
+        )
     for number, measurement in enumerate(data.measurements, 1):
         tables += _measurement(measurement, f"{measurement.setup.kind}-{number}", keys, folder)
     path = folder / f"{folder.name}.toml"

@@ -1,5 +1,6 @@
 """A description's tables, and the measurements that they name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -8,11 +9,13 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict, read_toml, validate
-from benchmark_suite.resonance.data import Allowances, Measurement, ResonanceData
-from benchmark_suite.resonance.files.description import Described, default_margin, restricted
+from benchmark_suite.resonance.allowances import Allowances, default_margin
+from benchmark_suite.resonance.data import Measurement, ResonanceData
+from benchmark_suite.resonance.files.description import Described, restricted
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.files.points import Points, read_points
 from benchmark_suite.resonance.physics.ladder import SpinGroup
+from benchmark_suite.resonance.physics.model import possible_nuisances
 from benchmark_suite.resonance.physics.resolution.kernel import Resolution
 from benchmark_suite.resonance.physics.sample.observables import OBSERVABLES, ThinSample
 from benchmark_suite.resonance.physics.setup import Corrections, MultipleScattering, Setup
@@ -39,14 +42,22 @@ class MeasurementTable(Strict):
 
 
 class AllowancesTable(Strict):
-    """The fields of `Allowances`, with the defaults that real measurements need."""
+    """The fields of `Allowances`. Those that are left out get what real measurements need."""
 
     margin: NonNegativeFloat | None = None
-    scattering: NonNegativeFloat = 0.5
-    normalisation: NonNegativeFloat = 0.04
-    background: NonNegativeFloat = 0.005
-    time_offset: NonNegativeFloat = 50.0
-    reweight: bool = True
+    scattering: NonNegativeFloat | None = None
+    normalisation: NonNegativeFloat | None = None
+    background: NonNegativeFloat | None = None
+    time_offset: NonNegativeFloat | None = None
+    reweight: bool | None = None
+    resolution: NonNegativeFloat | None = None
+    tail: NonNegativeFloat | None = None
+    density: NonNegativeFloat | None = None
+    thickness: NonNegativeFloat | None = None
+    holes: NonNegativeFloat | None = None
+    radius: NonNegativeFloat | None = None
+    temperature: NonNegativeFloat | None = None
+    calibration: dict[str, tuple[float, NonNegativeFloat]] | None = None
 
 
 class WhatIfTable(Strict):
@@ -106,14 +117,23 @@ def read_description(
         measurements = tuple(
             _measurement(table, points, resolutions[table.resolution], sample) for table, points in tables
         )
-        defaults = Allowances(margin=default_margin(sample.averages))
+        defaults = Allowances.usual(default_margin(sample.averages), window[1])
         allowances = replace(defaults, **file.allowances.model_dump(exclude_none=True))
+        _check_calibration(allowances, measurements)
         first, *others = sample.nuclides
         data = ResonanceData(
             first, window, measurements, sample.averages, allowances, tuple(others), sample.known
         )
         restricted(data, data.window)
     return DescribedInToml(data, sample.evaluations, notes, finder.found, what_ifs=file.what_if)
+
+
+def _check_calibration(allowances: Allowances, measurements: Sequence[Measurement]) -> None:
+    names = [each.name for each in possible_nuisances([measurement.setup for measurement in measurements])]
+    if unknown := [name for name in allowances.calibration if name not in names]:
+        raise InputError(
+            f"[allowances.calibration] has no {unknown[0]!r}: there are {', '.join(map(repr, names))}"
+        )
 
 
 def _sample(

@@ -95,6 +95,11 @@ class ThinSample:
         return averaged
 
 
+def unhindered(observable: Observable, thickness: float) -> float:
+    """What `sharp` gives for neutrons that meet no atom."""
+    return float(isinstance(observable, Transmission | EffectiveTotal) and thickness > 0)
+
+
 OBSERVABLES: dict[str, Observable] = {
     "transmission": Transmission(),
     "capture": ReactionYield("Capture yield", Partial.CAPTURE),

@@ -23,7 +23,7 @@ class SingleLevels(WaveLevels):
 
     def _evaluate(
         self, points: WavePoints, value: Complexes, slopes: list[tuple[LevelChange, Complexes]]
-    ) -> None:
+    ) -> list[Complexes]:
         wave, energy = self.wave, points.energy
         penetrabilities = [barrier.penetrability for barrier in wave.barriers(energy)]
         neutron = penetrabilities[0]
@@ -44,7 +44,7 @@ class SingleLevels(WaveLevels):
 
         sums = level_sum(terms, self._alone, energy).reshape(1 + len(self._parts), len(strength), len(energy))
         amplitude, squares = sums[0], sums[1:]  # W, and the sums that `factor` multiplies
-        linear = flux * (-1j * wave.rotation(0, energy))
+        linear = flux * (-1j * self.rotation(0, energy))
         coherent: Complexes | float = 0.0
         if self.interfere:  # Eq. 16: the levels' elastic amplitudes are summed before they are squared
             factor[Partial.TOTAL, 1] = -neutron
@@ -53,6 +53,7 @@ class SingleLevels(WaveLevels):
         value[Partial.TOTAL] += ((linear + coherent) * amplitude).sum(axis=0)
         if slopes:
             self._differentiate(energy, linear + 2 * coherent, flux, factor, slopes)
+        return [(linear * amplitude).sum(axis=0)]
 
     def _differentiate(
         self,

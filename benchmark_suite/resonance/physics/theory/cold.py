@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,10 +41,14 @@ class ColdCrossSections:
         nuclide, ladder: the target and its levels.
         layout: which derivatives are wanted.
         partials: how many of the `Partial`s are.
+        swell: the relative change of every hard sphere's radius. Any derivative by it comes last.
     """
 
-    def __init__(self, nuclide: Nuclide, ladder: Ladder, layout: ParameterLayout, partials: int) -> None:
-        self.nuclide, self.layout, self.shape = nuclide, layout, (partials, 1 + layout.level_columns.stop)
+    def __init__(
+        self, nuclide: Nuclide, ladder: Ladder, layout: ParameterLayout, partials: int, swell: float = 0.0
+    ) -> None:
+        self.nuclide, self.layout, self.swell = nuclide, layout, swell
+        self.shape = partials, 1 + layout.level_columns.stop + layout.varies_radius
         self._structure = structure = _structure(nuclide)
         wave_of, group_of = structure.locate(ladder)
         self.waves = []
@@ -52,7 +56,7 @@ class ColdCrossSections:
             (inside,) = (wave_of == number).nonzero()
             if len(inside) or wave.has_background:
                 own, group = wave.occupied(group_of[inside])
-                self.waves.append(_FORMALISMS[nuclide.formalism](own, ladder, inside, group, layout))
+                self.waves.append(_FORMALISMS[nuclide.formalism](own, ladder, inside, group, layout, swell))
 
     @property
     def kinks(self) -> list[float]:
@@ -60,16 +64,20 @@ class ColdCrossSections:
         return [energy for channel in self._structure.spheres for energy in channel.kinks(self.nuclide.awr)]
 
     def hard_spheres(self, energy: Floats) -> Floats:
-        """Their part of the total: Eq. 9 of docs/methods/cross-sections.md."""
-        awr, spheres = self.nuclide.awr, self._structure.spheres
-        parts = [scale * np.sin(channel.phase(awr, energy)) ** 2 for channel, scale in spheres.items()]
-        return reduce(np.add, parts) if parts else np.zeros(len(energy))
+        """A row for their part of the total (Eq. 9 of docs/methods/cross-sections.md), and any for its derivative."""
+        awr, rows = self.nuclide.awr, np.zeros((1 + self.layout.varies_radius, len(energy)))
+        for channel, scale in self._structure.spheres.items():
+            phase = channel.phase(awr, energy, self.swell)
+            rows[0] += scale * np.sin(phase) ** 2
+            if self.layout.varies_radius:
+                rows[1] += scale * np.sin(2 * phase) * channel.phase_slope(awr, energy, self.swell)
+        return rows
 
     def rows(self, levels: WaveLevels) -> Indices | slice:
         """Where the value and the derivatives of a wave stand along the second axis."""
         if levels.varied == self.layout.levels or not self.layout.vary:
             return _ALL
-        return np.concatenate([[0], 1 + self.layout.of_levels(levels.index[: levels.varied])])
+        return _rows(self.layout, levels.index[: levels.varied])
 
     def __call__(self, energy: Floats) -> Floats:
         """At these energies, whatever the nuclide's limits."""
@@ -82,30 +90,41 @@ class ColdCrossSections:
         if len(self.waves) == 1 and self.rows(self.waves[0]) is _ALL:
             (jets,) = parts
         else:
-            jets = np.zeros((*self.shape, len(spheres)))
+            jets = np.zeros((*self.shape, spheres.shape[1]))
             for levels, part in zip(self.waves, parts, strict=True):
                 jets[:, self.rows(levels)] += part
-        jets[Partial.TOTAL, 0] += spheres
+        jets[Partial.TOTAL, 0] += spheres[0]
+        if self.layout.varies_radius:
+            jets[Partial.TOTAL, -1] += spheres[1]
         return jets
 
 
 def each_nuclide(
-    nuclides: tuple[Nuclide, ...], ladder: Ladder, layout: ParameterLayout = _NOTHING_VARIES
+    nuclides: tuple[Nuclide, ...],
+    ladder: Ladder,
+    layout: ParameterLayout = _NOTHING_VARIES,
+    swell: float = 0.0,
 ) -> Iterator[tuple[ColdCrossSections, Indices | slice]]:
-    """Those of each nuclide of a mixture, each with derivatives by its own levels, and their rows in `layout`."""
+    """Those of each nuclide of a mixture, each with derivatives by its own levels, and their rows among all."""
     if (highest := max(ladder.nuclide.tolist(), default=0)) >= len(nuclides):
         raise InputError(
             f"a level belongs to nuclide {highest}, but they are numbered 0 to {len(nuclides) - 1}"
         )
     count = partials(nuclides)
     if len(nuclides) == 1:
-        yield ColdCrossSections(nuclides[0], ladder, layout, count), slice(1 + layout.level_columns.stop)
+        yield ColdCrossSections(nuclides[0], ladder, layout, count, swell), _ALL
         return
     for place, nuclide in enumerate(nuclides):
         (own,) = np.nonzero(ladder.nuclide == place)
         varied = own[own < layout.levels]
-        cold = ColdCrossSections(nuclide, ladder[own], replace(layout, levels=len(varied)), count)
-        yield cold, np.concatenate([[0], 1 + layout.of_levels(varied)])
+        cold = ColdCrossSections(nuclide, ladder[own], replace(layout, levels=len(varied)), count, swell)
+        yield cold, _rows(layout, varied)
+
+
+def _rows(layout: ParameterLayout, levels: Indices) -> Indices:
+    """Those of the value, of these levels' derivatives, and of any by the radius."""
+    radius = np.full(int(layout.varies_radius), 1 + layout.level_columns.stop)
+    return np.concatenate([[0], 1 + layout.of_levels(levels), radius])
 
 
 @lru_cache(maxsize=64)

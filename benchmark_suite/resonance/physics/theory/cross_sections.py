@@ -51,7 +51,12 @@ class CrossSections:
 
 
 def cross_sections(
-    nuclide: Nuclides, ladder: Ladder, energy: ArrayLike, temperature: float = 300.0, tolerance: float = 1e-6
+    nuclide: Nuclides,
+    ladder: Ladder,
+    energy: ArrayLike,
+    temperature: float = 300.0,
+    tolerance: float = 1e-6,
+    swell: float = 0.0,
 ) -> CrossSections:
     """The cross sections that levels make.
 
@@ -61,6 +66,7 @@ def cross_sections(
         energy: in the laboratory (eV), in any order.
         temperature: of a free gas, in K.
         tolerance: the relative error of broadening.
+        swell: the relative change of every hard sphere's radius, as a fit's nuisance "radius" gives it.
 
     >>> ladder = Ladder([215.1], l=0, j=3, neutron_width=0.048, capture_width=0.064)
     >>> cross_sections(Nuclide(179.3936, 3.5, 8.127), ladder, [215.1], temperature=300).capture.round().tolist()
@@ -73,7 +79,7 @@ def cross_sections(
         grid = _kept_grid(nuclides, energy.tobytes(), temperature, tolerance)
     else:
         grid = _Grid(nuclides, energy, temperature, tolerance, None)
-    return CrossSections.of(grid(ladder).reshape(partials(nuclides), *energy.shape))
+    return CrossSections.of(grid(ladder, swell).reshape(partials(nuclides), *energy.shape))
 
 
 class _Grid:
@@ -95,10 +101,10 @@ class _Grid:
         self._nuclides, self._conditions = nuclides, (temperature, tolerance, precision)
         self._kept = [list(self._broadeners(nuclide)) for nuclide in nuclides] if precision else None
 
-    def __call__(self, ladder: Ladder) -> Floats:
+    def __call__(self, ladder: Ladder, swell: float) -> Floats:
         """Each `Partial` at each energy."""
         values = np.zeros((partials(self._nuclides), len(self._energy)))
-        for place, (cold, _) in enumerate(each_nuclide(self._nuclides, ladder)):
+        for place, (cold, _) in enumerate(each_nuclide(self._nuclides, ladder, swell=swell)):
             abundance = cold.nuclide.abundance
             for part, broaden in self._kept[place] if self._kept else self._broadeners(cold.nuclide):
                 values[:, part] += broaden(cold)[:, 0] if abundance == 1 else abundance * broaden(cold)[:, 0]

@@ -80,7 +80,8 @@ class Doppler:
         self._edges = [edge for edge in (slice(first, start), slice(stop, last)) if edge.start < edge.stop]
         self._nodes, self._pieces = self._lay_out(slice(start, stop), half)
         ends = np.clip(self._root[[0, -1]] + np.array([-1, 1]) * (half + 1) * self._step, *self._limits)
-        self._fixed: tuple[Floats, Floats, Floats] | None = None  # what no ladder changes, of a single piece
+        # What no ladder changes, of a single piece, for the radius that was last asked for.
+        self._fixed: dict[tuple[float, bool], tuple[Floats, Floats, Floats]] = {}
         self._pole_range = _with_margin(ends / self._step, self._step * self._width)
 
     def __call__(self, cold: ColdCrossSections, polish: bool = False) -> Floats:
@@ -120,11 +121,11 @@ class Doppler:
 
     def _one_piece(self, cold: ColdCrossSections, poles: list[Poles], piece: _Piece) -> Floats:
         """Eqs. 4 and 5, with one pass over the levels."""
-        step = self._step * self._width
-        if self._fixed is None:
+        step, radius = self._step * self._width, (cold.swell, cold.layout.varies_radius)
+        if radius not in self._fixed:
             energy = (self._nodes * step) ** 2
-            self._fixed = energy, _signs(self._nodes), cold.hard_spheres(energy)
-        energy, sign, spheres = self._fixed
+            self._fixed = {radius: (energy, _signs(self._nodes), cold.hard_spheres(energy))}
+        energy, sign, spheres = self._fixed[radius]
 
         def band_limited(levels: WaveLevels, own: Poles) -> Floats:
             aliases, values = Aliases.of(levels, own, step, cold.shape[0], energy)
@@ -157,7 +158,7 @@ class Doppler:
         step, partials = self._step * self._width, cold.shape[0]
         total = Panels(self._nodes, partials, self._error)
         for panels, position in total.samples(np.sqrt(np.array(cold.kinks, complex)) / step):
-            total.add(panels, cold.hard_spheres((position * step) ** 2)[None])
+            total.add(panels, cold.hard_spheres((position * step) ** 2))
         for levels, own in zip(cold.waves, poles, strict=True):
             for panels, position in total.samples(
                 np.sqrt(np.concatenate([own.energy, levels.wave.kinks])) / step

@@ -22,7 +22,7 @@ class ReichMooreLevels(WaveLevels):
 
     def _evaluate(
         self, points: WavePoints, value: Complexes, slopes: list[tuple[LevelChange, Complexes]]
-    ) -> None:
+    ) -> list[Complexes]:
         wave, energy = self.wave, points.energy
         barriers = wave.barriers(energy)
         r_matrix = self._r_matrix(energy)
@@ -43,7 +43,7 @@ class ReichMooreLevels(WaveLevels):
             quadratic = factor.copy() if slopes else factor
             incoming = flux * -1j
             factor[Partial.CAPTURE, entrance] += incoming
-            np.multiply(incoming, wave.rotation(entrance, energy), out=factor[Partial.TOTAL, entrance])
+            np.multiply(incoming, self.rotation(entrance, energy), out=factor[Partial.TOTAL, entrance])
             if slopes:  # G of Eq. 12: the derivative of each cross section by each element of the R-matrix
                 quadratic += factor
                 pulls.append(inverse[entrance, :, None] * _product(quadratic, inverse)[:, None])
@@ -52,6 +52,7 @@ class ReichMooreLevels(WaveLevels):
         value[:] = reduce(np.add, values)
         if slopes:
             self._differentiate(energy, reduce(np.add, pulls), slopes)
+        return [each[Partial.TOTAL] for each in values]
 
     def _differentiate(
         self, energy: Numbers, pull: Complexes, slopes: list[tuple[LevelChange, Complexes]]

@@ -83,10 +83,6 @@ class Wave:
         """That of each channel."""
         return [channel.barrier(self.awr, energy) for channel in self.channels]
 
-    def rotation(self, entrance: int, energy: Numbers) -> Complexes:
-        """Ω² = exp(-2iφ) of an elastic channel."""
-        return np.exp(-2j * self.channels[entrance].phase(self.awr, energy))
-
 
 class WavePoints(NamedTuple):
     """Energies at which to evaluate a wave: real ones, then any complex ones, then the conjugates of those.
@@ -135,12 +131,20 @@ class WaveLevels(ABC):
         members: a row for each group, with 1 for its levels.
         level: Eλ - iΓγ/2.
         amplitude: the reduced width amplitudes γ, with a row for each channel: Eq. 6.
+        swell: the relative change of every hard sphere's radius.
     """
 
     def __init__(
-        self, wave: Wave, ladder: Ladder, index: Indices, group: Indices, layout: ParameterLayout
+        self,
+        wave: Wave,
+        ladder: Ladder,
+        index: Indices,
+        group: Indices,
+        layout: ParameterLayout,
+        swell: float,
     ) -> None:
-        self.wave, self.index, self.group = wave, index, group
+        self.wave, self.index, self.group, self.swell = wave, index, group, swell
+        self._varies_radius = layout.varies_radius
         self.varied = int(index.searchsorted(layout.levels)) if layout.vary else 0
         self.energy = ladder.energy[index]
         self.damping = np.maximum(ladder.capture_width[index], _LEAST_DAMPING)
@@ -169,8 +173,15 @@ class WaveLevels(ABC):
     @abstractmethod
     def _evaluate(
         self, points: WavePoints, value: Complexes, slopes: list[tuple[LevelChange, Complexes]]
-    ) -> None:
-        """Fill `value` with the cross sections, and the array beside each change with the derivatives by it."""
+    ) -> list[Complexes]:
+        """Fill `value` with the cross sections, and the array beside each change with the derivatives by it.
+
+        Returns, for each elastic channel, the part of the total that is proportional to its `rotation`.
+        """
+
+    def rotation(self, entrance: int, energy: Numbers) -> Complexes:
+        """Ω² = exp(-2iφ) of an elastic channel."""
+        return np.exp(-2j * self.wave.channels[entrance].phase(self.wave.awr, energy, self.swell))
 
     def at(self, energy: Floats, partials: int) -> Floats:
         """What the levels add to E σ (eV b) at real energies, with the axes of `jets`."""
@@ -179,13 +190,20 @@ class WaveLevels(ABC):
     def jets(self, points: WavePoints, partials: int) -> Complexes:
         """The function H of Eq. 10, whose real part on the real axis is what the levels add to E σ (eV b).
 
-        The axes are the `Partial`, the value followed by the derivatives in the order of `layout.of_levels`,
-        and the energy.
+        The axes are the `Partial`, the value followed by the derivatives in the order of `layout.of_levels`
+        and any by the radius, and the energy.
         """
         count, changes = self.varied, self._changes
-        jets = np.empty((partials, 1 + len(changes) * count, len(points.energy)), complex)
+        jets = np.empty(
+            (partials, 1 + len(changes) * count + self._varies_radius, len(points.energy)), complex
+        )
         rows = (jets[:, 1 + place * count : 1 + (place + 1) * count] for place in range(len(changes)))
-        self._evaluate(points, jets[:, 0], list(zip(changes, rows, strict=True)))
+        rotating = self._evaluate(points, jets[:, 0], list(zip(changes, rows, strict=True)))
+        if self._varies_radius:
+            jets[:, -1] = 0
+            for entrance, part in zip(self.wave.entrances, rotating, strict=True):
+                slope = self.wave.channels[entrance].phase_slope(self.wave.awr, points.energy, self.swell)
+                jets[Partial.TOTAL, -1] -= 2j * slope * part
         return jets
 
     def near(self, alone: Complexes, low: float, high: float) -> Indices:
