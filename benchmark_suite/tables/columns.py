@@ -12,6 +12,8 @@ from .units import PERCENT, RELATIVE, factor_in, normalised
 
 # In a table this narrow, a heading that means nothing here leaves its column its place in the usual order.
 FEW_COLUMNS = 3
+# A spreadsheet's. Beside real names they are symbols instead, as A is for absorption and D for a distribution.
+_COLUMN_LETTERS = ("a", "b", "c", "d")
 
 
 @dataclass
@@ -152,9 +154,11 @@ def _by_position(found: Assignment, error_columns: set[int], grid: Grid, vocabul
     vacant = [slot for slot in slots if slot[0] not in (found.errors if slot[1] else found.values)]
     if fits and len(spare) == len(vacant) == 1 and len(found.headings[spare[0]].words) == 1:
         places = [(spare[0], vacant[0])]  # a lone letter is what is left, wherever it stands
+    has_names = bool(found.values)
     for column, (quantity, is_error) in places:
         words = found.headings[column].words
-        if column in found.used | error_columns or vocabulary.is_other(words):
+        is_symbol = has_names and words in _COLUMN_LETTERS
+        if column in found.used | error_columns or vocabulary.is_other(words) or is_symbol:
             continue
         if not is_error and quantity not in found.values:
             found.values[quantity] = column
@@ -173,7 +177,10 @@ def _by_position(found: Assignment, error_columns: set[int], grid: Grid, vocabul
                 f"{len(columns)} columns without a header; add one, or give just {wanted}"
             )
         names = ", ".join(quoted(heading) for heading in grid.headings[:12] if heading)
-        raise grid.header_fault(f"no column for {quantity.name} among {names}; expected {wanted}")
+        advice = f"expected {wanted}"
+        for heading in (each for each in found.headings if quantity.lookalikes.search(each.words)):
+            advice = f"{quoted(heading.text)} is another quantity, so convert it"
+        raise grid.header_fault(f"no column for {quantity.name} among {names}; {advice}")
 
 
 def _slots(vocabulary: Vocabulary) -> list[tuple[Quantity, bool]]:

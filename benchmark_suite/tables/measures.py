@@ -78,7 +78,11 @@ class Measures:
         self._refuse_lone_unit(quantity)
         self._account(index, quantity.name, unit)
         values = numbers.values * quantity.units[unit.name]
-        if 2 * (excess := values > quantity.ceiling).sum() > np.isfinite(values).sum():
+        excess, is_confirmed = (
+            values > quantity.ceiling,
+            unit.statement and unit.name == quantity.default_unit,
+        )
+        if 2 * excess.sum() > np.isfinite(values).sum() and not is_confirmed:
             self._refuse(excess, index, f"is too large for a {quantity.name}, as most are; state their unit")
         errors = self._errors_in_cells(quantity, index, numbers, values, unit)
         if indices := self._found.errors.get(quantity):
@@ -94,8 +98,6 @@ class Measures:
 
     def _refuse_lone_unit(self, quantity: Quantity) -> None:
         """In "Gn (meV), Gg" the unit may be meant for both."""
-        if quantity.presence is not Presence.REQUIRED:
-            return
         alike = {other: unit for other, unit in self._units.items() if other.units is quantity.units}
         silent = [other for other, unit in alike.items() if not unit.statement]
         for unit in alike.values():

@@ -78,7 +78,7 @@ class Quantity:
     unlike: a pattern for the words of things that could be mistaken for it.
     errors: whether its 1σ errors are wanted.
     qualifiers: a pattern for further words that its heading may hold, and that leave it what it is.
-    ceiling: what most of its values cannot exceed, in the format's own unit.
+    ceiling: what most of its values cannot exceed, in the format's own unit, unless the file states that unit.
 
     Quantities of one kind, such as two widths, share one `units` object.
 

@@ -25,7 +25,7 @@ LIMIT = re.compile(r"\b(?:upper|lower)[ -](?:limit|bound)|^(?:[<>≤≥]|UL|limi
 _WORTH_READING = re.compile(
     rf"(?<![a-z]){SYMBOL}(?![a-z])|[km]ev|%|cent|pct|barn|volt|sec|angs|arbit|a\. ?u|\brel|frac|\babs|col"
     r"|(?:[x×*·/(\[]|by|of|in|times) ?1[0e.]|sigma|σ|dev|fwhm|varia|squar|expand"
-    r"|\b(?:in|is|are|as)\b|[=/\[]|multipl|divi|scal|factor|norm|expon|power",
+    r"|\b(?:in|is|are|as)\b|\bk ?=|[/\[]|multipl|divi|scal|factor|norm|expon|power",
     re.IGNORECASE,
 )
 _NUMBER = r"(?<![\w.])\d+(?:\.\d*)?(?:(?:[eE]|\^|\*\*)[-+]?\d+)?(?!\w)"
@@ -104,7 +104,8 @@ def statements(
     """What the remarks say about units. Refuses factors, errors that are not 1σ, and anything said to stand
     in place of an `unnamed` quantity, which is one that has no heading."""
     for remark in _distinct(remarks, lambda text: _SERIAL.sub("", text)):
-        if not _WORTH_READING.search(remark.text):
+        may_define = "=" in remark.text and vocabulary.count_named(words(remark.text.rpartition("=")[0]))
+        if not (may_define or _WORTH_READING.search(remark.text)):
             continue
         source = f"the remark {quoted(remark.text)}"
         footnote = remark.place is Place.BELOW and bool(_FOOTNOTE.match(remark.text))

@@ -50,6 +50,45 @@ def test_a_word_left_over_in_a_heading_is_refused(formats, name, header, word):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "header"),
+    cases(
+        points=["E_cm,T,dT", "Ecm (eV),T,dT", "# centre-of-mass energies\nE,T,dT", "# frame: CM\nE,T,dT"],
+        ladder=["E_c.m.,l,J,Gn,Gg", "# energies are given in the center of mass\nE,l,J,Gn,Gg"],
+    ),
+)
+def test_a_neutrons_energy_in_the_centre_of_mass_is_refused(formats, name, header):
+    assert_refused(formats[name], f"{header}\n{ROWS[name]}", "line 1: .*(convert it|in the laboratory)")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "E_lab,E_cm,T,dT\n{E},{kE},{V},{D}",
+        "E,T (3 cm),err (3 cm)\n{E},{V},{D}",
+        "# a 2 cm system, converted from cm energies\nE,T,dT\n{E},{V},{D}",
+        "A,B,C\n{E},{V},{D}",
+    ],
+)
+def test_other_frames_lengths_and_column_letters_are_harmless(formats, template):
+    formats["points"].assert_read_rightly(formats["points"].text(template))
+
+
+@pytest.mark.parametrize(("name", "header"), cases(points=["E,A,err"], fusion=["E,D,error"]))
+def test_a_letter_beside_names_is_a_symbol_and_not_a_place(formats, name, header):
+    assert_refused(formats[name], f"{header}\n{ROWS[name]}", "line 1: no column for")
+
+
+@pytest.mark.parametrize("header", ["E,l,J,Gn,Gg\n", ""])
+def test_widths_that_can_only_be_in_mev_need_their_unit(formats, header):
+    assert_refused(formats["ladder"], header + "{E},{L},{J},{mN},{mG}", r"line \d: .*state their unit")
+
+
+def test_a_large_capture_width_in_a_stated_unit_is_read(formats):
+    ladder = formats["ladder"]
+    assert ladder.read(ladder.text("E,l,J,Gn (eV),Gg (eV)\n{E},{L},{J},{mN},{mG}"))[4, 0] == 60
+
+
 def test_the_energy_of_a_nuclide_is_not_that_of_the_centre_of_mass(formats):
     assert_refused(formats["fusion"], "E(16O),sigma,error\n{E},{V},{D}", "line 1: no column for energy")
 

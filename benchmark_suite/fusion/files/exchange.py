@@ -25,7 +25,7 @@ ENERGY = Quantity("energy", (r"energ\w*|e|ecm",), MEV, unlike=r"e?lab|laboratory
 _BANDS = {
     name: Quantity(name, (name.replace("_", " "),), _PER_MEV, presence=Presence.OPTIONAL)
     for name in QUANTILES
-} | {"median": Quantity("median", ("median",), _PER_MEV, unlike=r"lower|upper")}
+} | {"median": Quantity("median", ("median", "^d$"), _PER_MEV, unlike=r"lower|upper")}
 
 
 def write_columns(path: Path, columns: Mapping[str, ArrayLike], digits: int = 8) -> None:

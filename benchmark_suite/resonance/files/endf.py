@@ -272,6 +272,8 @@ class _Pair(NamedTuple):
     parity_b: float
 
     def channel(self, l: float, spin: float, boundary: float, scattering: float, radius: float) -> Channel:
+        if self.shifts > 1:
+            raise InputError(f"Brune's parameters (SHF = {self.shifts:g}) are not implemented")
         if self.mt == _ELASTIC:
             if self.penetrates < 0:
                 raise InputError("an elastic channel without a penetrability (PNT = -1) is not implemented")

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.physics.theory.doppler import BOLTZMANN
 from benchmark_suite.tables.exfor import Subentry, read_subentries
 
 from .parsing import naming
@@ -26,8 +27,11 @@ _QUANTITIES = {
     "fission-cross-section": ("F", "SIG"),
     "absorption-cross-section": ("ABS", "SIG"),
 }
+_PRODUCT = r"(\d+-[A-Z]+-\d+)?"  # with a suffix it would be one isomer, and so a part of the reaction
 _ENERGY = {"EV": 1.0, "MILLI-EV": 1e-3, "KEV": 1e3, "MEV": 1e6}
 _BARNS = {"B": 1.0, "MB": 1e-3, "MICRO-B": 1e-6, "KB": 1e3}
+_KELVIN = {"K": 1.0, "DEG-K": 1.0} | {unit: size / BOLTZMANN for unit, size in _ENERGY.items()}
+_ICE_POINT = 273.15  # K
 _PLAIN = {"NO-DIM": 1.0}
 _PERCENT = "PER-CENT"
 _TOTALS = ["ERR-T", "DATA-ERR"]
@@ -56,7 +60,7 @@ class ExforPoints:
 def read_exfor_points(path: Path, text: str, kind: str, wanted: str | None) -> ExforPoints:
     """`wanted` is the end of a subentry's number, with any pointer after a dot. None takes the only one of the kind."""
     process, parameter = _QUANTITIES[kind]
-    code = re.compile(rf"\([^()]+\(N,{process}\)[^,()]*,,{parameter}(/TMP)?(,,(,EXP)?)?\)")
+    code = re.compile(rf"\([^()]+\(N,{process}\){_PRODUCT},,{parameter}(/TMP)?(,,(,EXP)?)?\)")
     reactions = {
         f"{subentry.number}.{pointer}".rstrip("."): _Reaction(subentry, pointer)
         for subentry in read_subentries(path, text)
@@ -95,11 +99,10 @@ class _Reaction:
         if value is None:
             raise InputError("it has no column DATA")
         statistical, systematic, account = self._errors(value, units)
-        thickness, temperature = (
-            self._constant("THICKNESS", {"ATOMS/B": 1.0}),
-            self._constant("TEMP", {"K": 1.0}),
-        )
+        thickness, temperature = self._constant("THICKNESS", {"ATOMS/B": 1.0}), self._temperature()
         notes = [f"subentry {name}: {self.code}, with {account}"]
+        if "(SPSDD" in self.subentry.text("STATUS", self.pointer):
+            notes.append(f"subentry {name}: its entry marks it as superseded")
         stated = [
             f"{number:g} {unit}" for number, unit in ((thickness, "atoms/b"), (temperature, "K")) if number
         ]
@@ -110,6 +113,10 @@ class _Reaction:
         return ExforPoints(
             name, self.subentry.lines, energy, value, statistical, systematic, thickness, temperature, notes
         )
+
+    def _temperature(self) -> float | None:
+        celsius = self._constant("TEMP", {"DEG-C": 1.0})
+        return self._constant("TEMP", _KELVIN) if celsius is None else celsius + _ICE_POINT
 
     def _energy(self) -> Floats:
         if (energy := self._column("EN", _ENERGY)) is not None:

@@ -17,7 +17,7 @@ from benchmark_suite.tables import Presence, Quantity, Table, read_table
 from benchmark_suite.tables.lines import fault, quoted
 
 from .par import Groups, read_par
-from .parsing import ENERGY_UNITS, WIDTH_UNITS, fortran_number, naming
+from .parsing import CENTRE_OF_MASS, ENERGY_UNITS, WIDTH_UNITS, fortran_number, naming, refuse_centre_of_mass
 
 LADDER_COLUMNS = ("energy_eV", "l", "J", "neutron_width_eV", "capture_width_eV")
 UNCERTAINTY_COLUMNS = (
@@ -33,7 +33,12 @@ MAX_FURTHER = 9  # channels beside the first
 
 _GAMMA = r"(g|gam|gamma|width) ?"
 ENERGY = Quantity(
-    "energy", (r"energ\w*|e|er|eres|eλ",), ENERGY_UNITS, errors=Presence.NAMED, qualifiers="r|0|λ|lambda"
+    "energy",
+    (r"energ\w*|e|er|eres|eλ",),
+    ENERGY_UNITS,
+    unlike=f"e?{CENTRE_OF_MASS}",
+    errors=Presence.NAMED,
+    qualifiers="r|0|λ|lambda",
 )
 WAVE = Quantity("l", (r"^l$|l values?|orbital( angular momentum)?",))
 SPIN = Quantity("J", (r"j|spins?",), unlike=r"prob\w*|group|channel|target|2 j", qualifiers="pi|π")
@@ -51,18 +56,21 @@ CAPTURE_WIDTH = Quantity(
     WIDTH_UNITS,
     unlike=rf"kernels?|areas?|further|fission|{_GAMMA}f",
     errors=Presence.NAMED,
+    ceiling=15,  # light nuclides' reach a few eV, and the heaviest's are 20 meV or more
 )
 EXISTENCE = Quantity(
     "probability of existence", (r"exist\w*",), presence=Presence.NAMED, qualifiers=r"p|prob\w*"
 )
 SPIN_PROBABILITY = Quantity("probability of the spin", (r"(spin|j) prob\w*",), presence=Presence.NAMED)
 
+_ONLY_FISSION_WIDTH = r"|(fission|gf)(?! (width )?[2-9b-i]\b)"
 FURTHER_WIDTHS = [
     Quantity(
         f"further width {number}",
         (
-            rf"(further|fission) (width )?{number}|{_GAMMA}f ?({number}|{letter})",
-            *(["fission|gf"] if number == 1 else []),
+            rf"(further|fission) (width )?{number}|{_GAMMA}f ?({number}|{letter})"
+            + (_ONLY_FISSION_WIDTH if number == 1 else ""),
+            r"^(all )?(the )?widths",
         ),
         WIDTH_UNITS,
         unlike=r"err\w*|unc\w*",
@@ -114,6 +122,7 @@ def read_ladder_table(path: Path) -> LadderTable:
     """A table with the columns of ladder.csv."""
     table = read_table(path, _QUANTITIES, MAX_LEVELS)
     table.refuse_failure()
+    refuse_centre_of_mass(table)
     for row in np.flatnonzero(table[WAVE].values > LARGEST_L).tolist():
         raise table.error(row, f"l cannot be {table[WAVE].values[row]:g}; check the order of the columns")
     notes, stated = list(table.notes), dict(_statements(table))

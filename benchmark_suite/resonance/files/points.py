@@ -19,7 +19,7 @@ from benchmark_suite.tables.exfor import is_exfor
 from benchmark_suite.tables.lines import fault
 
 from .exfor import read_exfor_points
-from .parsing import ENERGY_UNITS, fortran_number, naming
+from .parsing import CENTRE_OF_MASS, ENERGY_UNITS, fortran_number, naming, refuse_centre_of_mass
 from .sammy.data import as_table
 
 MAX_REDUCTION_PARAMETERS = 200
@@ -31,7 +31,7 @@ ENERGY = Quantity(
     "energy",
     (r"energ\w*|e|en|ek|ekin|elab|eneutron",),
     ENERGY_UNITS,
-    unlike=r"tof|time of flight|flight times?|times?|wavelengths?|lambda|λ|lethargy",
+    unlike=rf"tof|time of flight|flight times?|times?|wavelengths?|lambda|λ|lethargy|e?{CENTRE_OF_MASS}",
 )
 _NOT_MEASURED = r"cross sections?|xs|attenuation|optical depth"
 _ANY_VALUE = r"val|values?|data|exp\w*|meas\w*|obs\w*|t|y"
@@ -123,6 +123,7 @@ def read_points(
 def _from_table(path: Path, text: str, window: tuple[float, float], observable: Quantity) -> Points:
     text, notes = as_table(path, text)
     table = read_table(path, (ENERGY, observable), MAX_POINTS, text=text, keep_masked=True)
+    refuse_centre_of_mass(table)
     energy, value, sigma = table[ENERGY].values, table[observable].values, table[observable].errors
     inside = ~((energy < min(window)) | (energy > max(window)))
     masked = _masked(energy, sigma) | dict(table.masked)

@@ -34,7 +34,7 @@ def read_reference(
         isotopes = read_evaluation(path).isotopes()
         notes.append(f"{path.name}: its resolved resonances, without any background that File 3 adds")
         with naming(path):
-            return _placed(isotopes, data.nuclides)
+            return _placed(isotopes, data.nuclides, exact)
     fitted = sorted({group.nuclide for group in data.averages}) or list(range(len(data.nuclides)))
     if path.suffix.lower() == ".par":
         file = read_par_file(path)
@@ -45,7 +45,7 @@ def read_reference(
                 )
         elif exact and (parts := own_nuclides(file, data.nuclide, groups, notes)):
             with naming(path):
-                return _placed([Evaluation.of([part]) for part in parts], data.nuclides)
+                return _placed([Evaluation.of([part]) for part in parts], data.nuclides, exact)
         table = LadderTable(par_levels(path, file, groups), names_nuclides=True)
     else:
         table = read_ladder_table(path)
@@ -103,14 +103,20 @@ def _label(nuclide: Nuclide) -> str:
     return f"{nuclide.name or 'a nuclide'} (awr {nuclide.awr:.5g}, spin {nuclide.spin:g})"
 
 
-def _placed(isotopes: Sequence[Evaluation], nuclides: Sequence[Nuclide]) -> dict[int, Evaluation]:
+def _placed(
+    isotopes: Sequence[Evaluation], nuclides: Sequence[Nuclide], exact: bool
+) -> dict[int, Evaluation]:
     """Of a file's several isotopes, the sample may lack some."""
-    placed = {
-        place: isotope
-        for isotope in isotopes
-        for place, nuclide in enumerate(nuclides)
-        if _same(isotope.ranges[0], nuclide)
-    }
+    placed: dict[int, Evaluation] = {}
+    for isotope in isotopes:
+        places = [place for place, nuclide in enumerate(nuclides) if _same(isotope.ranges[0], nuclide)]
+        if len(places) > 1 and exact:  # as where SAMMY's spin groups of one isotope differ in abundance
+            abundances = " and ".join(f"{nuclides[place].abundance:g}" for place in places)
+            raise InputError(
+                f"{_label(isotope.ranges[0])} fits several parts of the sample, of abundances {abundances}; "
+                "give each isotope one abundance, and a mass of its own"
+            )
+        placed |= dict.fromkeys(places[:1], isotope)
     if not placed:
         found = ", ".join(_label(isotope.ranges[0]) for isotope in isotopes)
         raise InputError(f"it is of {found}, but the sample is of {', '.join(map(_label, nuclides))}")

@@ -32,7 +32,7 @@ def check_file(path: Path, out: Path, ladders: Sequence[Path], options: Mapping[
     """
     for file in (file for file in (path, *ladders) if not file.is_file()):
         raise InputError(f"{file}: no such file")
-    described = read_source(path, options, next(filter(is_evaluation, ladders), None))
+    described = read_source(path, options, next(filter(is_evaluation, ladders), None), for_fit=False)
     notes, data = list(described.notes), described.data
     if is_sammy_input(path):
         data = replace(data, allowances=Allowances())

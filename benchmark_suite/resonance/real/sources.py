@@ -12,10 +12,12 @@ from benchmark_suite.resonance.files.toml.reader import read_description
 OPTIONS = {"window", "data_dir", "companions"}
 
 
-def read_source(path: Path, options: Mapping[str, Any], evaluation: Path | None = None) -> Described:
+def read_source(
+    path: Path, options: Mapping[str, Any], evaluation: Path | None = None, for_fit: bool = True
+) -> Described:
     """`options` are the command's, where `companions` are the files that follow SAMMY's input file.
 
-    `evaluation` describes the nuclide of a TOML file that does not.
+    `evaluation` describes the nuclide of a TOML file that does not. `for_fit` is false where levels are to stand.
     """
     if not is_sammy_input(path):
         return read_description(path, options.get("data_dir"), options.get("window"), evaluation)
@@ -26,4 +28,4 @@ def read_source(path: Path, options: Mapping[str, Any], evaluation: Path | None 
     for file in companions:
         if not file.is_file():
             raise InputError(f"{file}: no such file")
-    return read_case(path, companions[0], companions[1], options.get("window"))
+    return read_case(path, companions[0], companions[1], options.get("window"), for_fit)

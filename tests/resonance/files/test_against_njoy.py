@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmark_suite import InputError
 from benchmark_suite.resonance import Channel, read_evaluation
 from benchmarks.njoy import ROOM, reconstruct
 
@@ -192,3 +193,9 @@ def test_a_table_of_radii_sets_the_phase_and_with_naps_1_the_penetrability(saved
         assert channel.barrier(IRON[1], at).penetrability == pytest.approx(
             same.barrier(IRON[1], at).penetrability
         )
+
+
+def test_brunes_parameters_are_not_taken_for_a_level_shift(saved):
+    brune = limited(IRON, 2e5, 0.0, [(1.5, [(2, 1, 0.5, -1)], (3000,))], shift=2.0)
+    with pytest.raises(InputError, match=r"\(SHF = 2\) are not implemented"):
+        read_evaluation(saved("brune.endf", single(IRON, brune)))

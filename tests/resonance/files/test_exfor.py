@@ -41,6 +41,7 @@ ENTRY = "".join(
         ),
         subentry(4, "(72-HF-0(N,G),,SIG)", "EN DATA ERR-S ERR-1", "EV MB MB MB", (5.0, 2000.0, 30.0, 40.0)),
         subentry(5, "(72-HF-0(N,G),,RYL,,REL)", "EN DATA DATA-ERR", "EV ARB-UNITS ARB-UNITS", (5.0, 20.0, 3.0)),
+        subentry(6, "(72-HF-179(N,G)72-HF-180-M,,SIG)", "EN DATA DATA-ERR", "EV B B", (5.0, 2.0, 0.3)),
     ]
 )  # fmt: skip
 
@@ -51,6 +52,13 @@ def test_units_bins_and_blanks(saved):
     np.testing.assert_allclose(points.covariance.uncertainty, [0.008, 0.01])
     assert (points.name, points.thickness, points.temperature) == ("29999002", 0.0094, 77)
     assert "1 rows without a value or an error left out" in points.notes[-1]
+
+
+@pytest.mark.parametrize(("number", "unit"), [(-196.15, "DEG-C"), (6.635, "MILLI-EV")])
+def test_a_temperature_is_read_in_any_of_its_units(saved, number, unit):
+    common = ("TEMP",), (unit,), (number,)
+    entry = subentry(2, TRANSMISSION, "EN DATA ERR-T", "EV NO-DIM NO-DIM", (5.0, 0.5, 0.1), common=common)
+    assert read_points(saved("a.x4", entry)).temperature == pytest.approx(77, abs=0.01)
 
 
 def test_errors_that_the_entry_calls_correlated_keep_their_signs(saved):
@@ -73,6 +81,7 @@ def test_the_only_subentry_of_a_kind_needs_no_number(saved):
         ("transmission", "9", "no subentry 9"),
         ("transmission", "4", r"29999004 is \(72-HF-0\(N,G\),,SIG\), which is no transmission"),
         ("capture", "5", "REL.* which is no capture"),
+        ("capture-cross-section", "6", "180-M.* which is no capture-cross-section"),
     ],
 )
 def test_another_quantity_is_refused(saved, kind, number, message):

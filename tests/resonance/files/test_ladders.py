@@ -154,13 +154,23 @@ def test_ladder_csv_keeps_further_widths_nuclides_and_sequences(saved):
 
 
 @pytest.mark.parametrize(
-    "headings", ["GFA (meV),GFB (meV)", "fission_width_1_meV,fission_width_2_meV", "Gf1 [meV],Gf2 [meV]"]
+    "header",
+    [
+        "E,l,J,GN (meV),GG (meV),GFA (meV),GFB (meV)",
+        "E,l,J,Gn_meV,Gg_meV,fission_width_1_meV,fission_width_2_meV",
+        "E,l,J,Gn [meV],Gg [meV],Gf [meV],Gf2 [meV]",
+        "# widths in meV\nE,l,J,GN,GG,GFA,GFB",
+    ],
 )
-def test_fission_widths_are_found_under_their_usual_headings(saved, headings):
-    ladder = read_estimate(
-        saved("g.csv", f"E,l,J,GN,GG,{headings}\n8.7,0,4,0.001,0.04,30,-70\n"), GROUPS
-    ).ladder
+def test_fission_widths_are_found_under_their_usual_headings(saved, header):
+    ladder = read_estimate(saved("g.csv", f"{header}\n8.7,0,4,1,40,30,-70\n"), GROUPS).ladder
     assert (ladder.capture_width.tolist(), ladder.further_widths.tolist()) == ([0.04], [[0.03, -0.07]])
+
+
+@pytest.mark.parametrize("widths", ["GN,GG,GFA (meV)", "GN (meV),GG (meV),GFA"])
+def test_a_unit_that_may_be_meant_for_other_widths_too_is_refused(saved, widths):
+    with pytest.raises(InputError, match=r"may mean that the .* width.* is in meV too"):
+        read_estimate(saved("g.csv", f"E,l,J,{widths}\n8.7,0,4,1,4,3\n"), GROUPS)
 
 
 def test_the_lines_above_a_table_give_its_formalism_radius_and_range(saved):

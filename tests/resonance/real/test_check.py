@@ -173,3 +173,11 @@ def test_the_command_takes_a_sammy_case_and_fits_nothing(project, reference_data
 def test_natural_hafnium_is_described_by_its_evaluation(reference_data, checkout, tmp_path):
     lines = check_file(checkout / "examples/hafnium.toml", tmp_path, [], {"data_dir": reference_data})
     assert float(re.search(r"^all +3874 +\S+ +(\S+)", "\n".join(lines), re.MULTILINE)[1]) < 2.2
+
+
+def test_an_evaluation_that_fits_two_parts_of_a_sample_is_refused(folder):
+    tables = "".join(
+        f"[nuclides.{name}]\nawr = 179.4\nspin = 3.5\nradius_fm = 8\n" for name in ("one", "two")
+    )
+    with pytest.raises(InputError, match=r"fits several parts of the sample, of abundances 1 and 0\.9"):
+        check(folder, ENDF, top=f"composition = {{ one = 1, two = 0.9 }}\n{tables}")

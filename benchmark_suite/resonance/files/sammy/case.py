@@ -19,7 +19,7 @@ from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.resolution.kernel import NoResolution
 from benchmark_suite.resonance.physics.setup import Corrections, Setup
-from benchmark_suite.resonance.physics.theory.doppler import BOLTZMANN
+from benchmark_suite.resonance.physics.theory.doppler import doppler_width
 
 from .cards import Card, CardSet, Deck
 from .commands import Collisions, Commands, read_commands
@@ -33,7 +33,8 @@ from .target import TARGET_CARDS, WITHOUT_EFFECT, nuclides
 SCATTERING = 0.5
 _RADIUS = 1.45  # fm times the cube root of the compound nucleus's mass, where the case gives none
 _TEN_PERCENT = 0.1
-_GAUSSIAN_WIDTH = 0.01  # a Doppler width, over its energy, at which a Gaussian kernel is about 0.5% off
+# A Doppler width, over its energy. Beside a narrow level a Gaussian kernel is off by up to three times this.
+_GAUSSIAN_WIDTH = 0.003
 
 # The type of data, by its first five letters.
 _KINDS = {
@@ -51,9 +52,12 @@ def is_sammy_input(path: Path) -> bool:
     return path.suffix.lower() == ".inp"
 
 
-def read_case(inp: Path, par: Path, dat: Path, window: tuple[float, float] | None = None) -> Described:
+def read_case(
+    inp: Path, par: Path, dat: Path, window: tuple[float, float] | None = None, for_fit: bool = False
+) -> Described:
     """`par` may be an ENDF-6 file. `window` (eV) overrides the energy range of the input file.
 
+    A case that is read `for_fit` has its levels found anew, so the exact Doppler kernel serves whichever it names.
     The description's data hold the case's levels outside the window, and its evaluations hold them all.
     """
     deck, conditions = Deck(inp), Conditions()
@@ -68,7 +72,7 @@ def read_case(inp: Path, par: Path, dat: Path, window: tuple[float, float] | Non
     kind = _kind(deck.take("the type of data"), commands)
     groups, card_sets = _groups(deck, pairs, commands)
 
-    parameters = None if is_evaluation(par) else read_par_file(par)
+    parameters = None if is_evaluation(par) else read_par_file(par, may_lack_levels=True)
     if parameters:
         groups, card_sets = parameters.groups or groups, card_sets + parameters.card_sets
         if not groups:
@@ -95,7 +99,8 @@ def read_case(inp: Path, par: Path, dat: Path, window: tuple[float, float] | Non
         ends = rows[0, 0], max(rows[-1, 0], np.nextafter(rows[0, 0], np.inf))
         allowances = _allowances(conditions, parameters.fudge if parameters else FUDGE)
         data = _data(evaluations, measurements, ends, allowances, keeps_groups=bool(parameters))
-    _check_doppler(commands, data)
+    if commands.gaussian_doppler and not for_fit:
+        _check_doppler(commands.gaussian_doppler, data)
     notes = [
         f"{dat.name}: {len(rows):,} points in SAMMY's {commands.data_format.label} format",
         *commands.notes,
@@ -213,15 +218,14 @@ def _measurements(
     return [below, whole.within((cut, np.inf))] if energy[-1] >= cut else [below]
 
 
-def _check_doppler(commands: Commands, data: ResonanceData) -> None:
-    """The high-energy Gaussian approximation is taken for the free gas only where the two agree."""
+def _check_doppler(command: Card, data: ResonanceData) -> None:
+    """The free gas stands in for the high-energy Gaussian approximation only where the two agree within 1%."""
     setup = data.measurements[-1].setup
-    width = np.sqrt(
-        4 * BOLTZMANN * setup.temperature / (data.nuclide.awr * setup.energy[0])
-    )  # over the energy
-    if (card := commands.gaussian_doppler) and width > _GAUSSIAN_WIDTH:
-        raise card.error(
-            f"the command {card.text.strip().upper()!r} is not implemented at {setup.energy[0]:.3g} eV, where that "
+    lowest = setup.energy[0]
+    widths = [doppler_width(data.nuclides[group.nuclide], setup.temperature) for group in data.averages]
+    if 2 * max(widths, default=0) / np.sqrt(lowest) > _GAUSSIAN_WIDTH:
+        raise command.error(
+            f"the command {command.text.strip().upper()!r} is not implemented at {lowest:.3g} eV, where that "
             "approximation departs from the free gas; delete the line to use the exact kernel"
         )
 

@@ -39,7 +39,9 @@ class Commands:
     endf_range: bool = False
     ten_percent: bool = False
     off_diagonal: bool = False
-    gaussian_doppler: Card | None = None  # the command that asks for that approximation
+    # The commands that ask for the high-energy approximation to Doppler broadening, and for a reconstruction.
+    gaussian_doppler: Card | None = None
+    reconstruct: Card | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -72,23 +74,41 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "DATA HAS OFF-DIAGONAL": {"off_diagonal": True},
 }
 _GAUSSIAN_DOPPLER = "HIGH ENERGY GAUSSIAN|USE MULTI-STYLE DOPPLER|HEGA"
+_RECONSTRUCT = "RECONSTRUCT CROSS SECTION"
 _NOTES = {
+    f"{_RECONSTRUCT}|ARTIFICIAL ENERGY GRID|UNIFORM ENERGY GRID|UNIFORM VELOCITY GRID|UNIFORM TIME GRID": (
+        "SAMMY would choose energies of its own; here the curve is at those of the data"
+    ),
     f"{_GAUSSIAN_DOPPLER}|USE LEAL-HWANG DOPPLER": "the exact free-gas kernel stands in for this approximation to it",
     "DATA COVARIANCE FILE|FREE FORMAT DATA COVARIANCE|USER SUPPLIED IMPLICIT|USER IDC|IMPLICIT DATA COVARIANCE|IDC"
     "|ADD CONSTANT TERM TO|ADD CONSTANT TO DATA|USE DEFAULT FOR CONSTANT|PUP COVARIANCE IS IN": (
         "not followed, so χ² has the data file's own uncertainties; the curve is the same"
     ),
 }
-# What steers printing, plots, output files or the solver, what is the default anyway, and what the files show.
+_REMEMBERED = {_GAUSSIAN_DOPPLER: "gaussian_doppler", _RECONSTRUCT: "reconstruct"}
 _HARMLESS = re.compile(
-    r"(DO NOT )?(PRINT|GENERATE|CREATE|WRITE|PUT|PLOT|SUPPRESS|SOLVE BAYES|USE SHORT FORMAT|DIVIDE DATA)\b.*"
-    r"|DEBUG.*|K?EV|MEV|NPV|IPQ|MPW|USE \(...\) INVERSION.*|LET SAMMY CHOOSE.*|CHI SQUARED IS .*|FGM|USE FREE GAS .*"
-    r"|TAKE BABY STEPS.*|(USE )?REMEMBER(ED)? ORIG.*|USE LEAST SQUARES .*|FLAG ALL RESONANCE.*|RELEVANT PARAMETERS.*"
-    r"|IGNORE( INPUT BINARY.*)?|ENERGY UNCERTAINTIES.*|RETROACTIVE.*|(MODIFY )?[PU] COVARIANCE .*|INITIAL DIAGONAL .*"
-    r"|PERMIT (NON POSITIVE|ZERO UNCERT).*|(READ )?COMPACT CO.*|DROP SMALL VALUES.*|DATA COVARIANCE IS D.*"
-    r"|DO NOT ADD CONSTANT.*|USE NEW SPIN GROUP.*|QUANTUM NUMBERS ARE.*|INPUT IS ENDF.*|USE NO CUTOFFS? FOR.*"
-    r"|USE POLAR COORDINATE.*|(ODF|PLOT) FILE IS WANTED.*|ENDF/B-VI FILE 2 IS .*|AUTOMATIC NDF FILE.*|MAKE PLOT FILE.*"
-    r"|USE (ENDF VALUES OF|199[59] ENDF-102) .*|USE (LINEAR|QUADRATIC) INTERP.*|MAKE NEW FILE WITH.*"
+    "|".join(
+        [
+            # Printing, plots and output files
+            r"(DO NOT )?(PRINT|GENERATE|CREATE|WRITE|PUT|PLOT|SUPPRESS|USE SHORT FORMAT|INCLUDE THEORETICAL)\b.*",
+            r"(RPI )?DEBUG.*|[KM]?EV( ?=.*)?|CHI SQUARED IS .*|(ODF|PLOT) FILE IS WANTED.*|MAKE (PLOT|NEW) FILE.*",
+            r"ENDF|ENDF/B-VI FILE 2 IS .*|AUTOMATIC NDF FILE.*|NDF FILE IS IN .*|FILE 33?\b.*|PREPARE LEGENDRE.*",
+            r"PUBLISH|YW|SUMMED STRENGTH.*|CROSS SECTION COVARI.*|COMPARE EXPERIMENT.*|DROP SMALL VALUES.*",
+            # The solver, and its priors
+            r"(DO NOT )?(SOLVE BAYES|DIVIDE DATA)\b.*|NPV|IPQ|MPW|USE \(...\) INVERSION.*|LET SAMMY CHOOSE.*",
+            r"TAKE BABY STEPS.*|(USE )?REMEMBER(ED)? ORIG.*|USE LEAST SQUARES .*|USE POLAR COORDINATE.*",
+            r"FLAG ALL RESONANCE.*|RELEVANT PARAMETERS.*|NUMERICAL DERIVATIVE.*|DO NOT TEST FOR EIGE.*",
+            r"IGNORE( INPUT BINARY.*)?|ENERGY UNCERTAINTIES.*|RETROACTIVE.*|(READ )?COMPACT CO.*",
+            r"((MODIFY )?[PU]|PARAMETER|ENDF) COVARIANCE.*|INITIAL DIAGONAL .*|PERMIT (NON POSITIVE|ZERO UNCERT).*",
+            r"(INITIAL|FINAL) UNCERTAINTY.*|E-DEPENDENT (INITIAL|UNCERT).*",
+            # Defaults, and what the files show
+            r"FGM|USE FREE GAS .*|DATA COVARIANCE IS D.*|DO NOT ADD CONSTANT.*|DO NOT USE S-WAVE CU.*",
+            r"LAB COULOMB EXCITATI.*|USE NEW SPIN GROUP.*|QUANTUM NUMBERS ARE.*|INPUT IS ENDF.*",
+            # How closely SAMMY computes
+            r"USE NO CUTOFFS? FOR.*|USE (LINEAR|QUADRATIC) INTERP.*|USE ALTERNATIVE COUL.*",
+            r"USE (ENDF VALUES|199[59] ENDF-102|OLDER VALUES|SAMMY-K1) .*",
+        ]
+    )
 )
 
 
@@ -105,10 +125,12 @@ def read_commands(cards: Iterable[Card]) -> Commands:
             vars(commands).update(settings)
         elif note := _look_up(_NOTES, text):
             commands.notes.append(f"{card.path.name}, {text}: {note}")
-            if _look_up({_GAUSSIAN_DOPPLER: True}, text):
-                commands.gaussian_doppler = card
+            if remembered := _look_up(_REMEMBERED, text):
+                setattr(commands, remembered, card)
         elif not _HARMLESS.fullmatch(text):
             raise card.refusal(f"the command {text!r}")
+    if commands.reconstruct and commands.broadening:
+        raise commands.reconstruct.refusal("RECONSTRUCT without BROADENING IS NOT WANTED")
     return commands
 
 

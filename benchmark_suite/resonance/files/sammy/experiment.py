@@ -18,6 +18,7 @@ NS_PER_US = 1e3
 _FROM_INPUT = -2  # a flag by which a broadening parameter keeps the value of the input file
 _VARIED = (1, 3)  # flags of a parameter that is fitted, or whose uncertainty is propagated
 _WATER = 3.614, -0.089, 0.037  # SAMMY's default moderator, in mm
+_SHORT = 0.02  # of a tantalum target's decay length: parts this short change a cross section by about 1e-5
 _ON_ONE_CARD = 4  # pairs of an energy and a channel width
 
 
@@ -95,8 +96,10 @@ class Conditions:
         for card in cards:
             if card.key != "TZERO":
                 raise card.refusal(f"the miscellaneous parameter {card.key.strip()}")
-            self.flight_path = self.flight_path or card.number(51, 60)
             time_zero, path_scale = card.number(11, 20) * NS_PER_US, card.number(31, 40) or 1.0
+            if own_path := card.number(51, 60):  # the zero of time is a share of the flight over this one
+                self.flight_path = self.flight_path or own_path
+                time_zero *= self.flight_path / own_path
             if time_zero and not self.flight_path:
                 raise card.error("a zero of time needs a flight path")
             self.corrections = replace(self.corrections, time_zero=time_zero, path_scale=path_scale)
@@ -119,29 +122,46 @@ def _orr(cards: Sequence[Card], flight_path: float) -> OrrResolution:
     parts, key = defaultdict(list), ""
     for card in cards:
         key = card.word(1, 5) or key
-        if key not in ("BURST", "WATER", "LITHI", "CHANN"):
-            names = {"TANTA": "tantalum target (TANTA)", "NE110": "NE110 detector"}
-            raise card.refusal(f"the Oak Ridge resolution function's {names.get(key, repr(key))}")
+        if key not in ("BURST", "WATER", "TANTA", "LITHI", "CHANN"):
+            raise card.refusal(f"the Oak Ridge resolution function's part {key}")
         parts[key].append(card)
-    if not parts["WATER"]:
-        raise cards[0].refusal("the Oak Ridge resolution function without a water moderator")
-    water, detector = parts["WATER"][0], None
-    if parts["LITHI"]:
-        duration, decay, height = parts["LITHI"][0].numbers(3, first=11)
-        # A negative d or f stands for a polynomial, on a further card.
-        polynomials = [tuple(card.numbers(3, first=11)) for card in parts["LITHI"][2:]]
-        if len(polynomials) != (duration < 0) + (decay < 0):
-            raise parts["LITHI"][0].error(
-                "expected a line of uncertainties, and one more for a negative d or f"
-            )
-        durations, decays = (polynomials.pop(0) if each < 0 else (each,) for each in (duration, decay))
-        detector = LithiumGlass(durations, decays, height)
-    moderator = water.numbers(3, first=11)
+    if bool(parts["WATER"]) == bool(parts["TANTA"]):
+        raise cards[0].error("the Oak Ridge resolution function needs one source, WATER or TANTA")
+    moderator, power = _water(parts["WATER"][0]) if parts["WATER"] else _tantalum(parts["TANTA"])
     return OrrResolution(
         flight_path,
-        parts["BURST"][0].number(11, 20) if parts["BURST"] else 0.0,
-        tuple(moderator) if any(moderator) else _WATER,
-        detector,
-        tuple((card.number(11, 20), card.number(21, 30)) for card in parts["CHANN"]) or 0.0,
-        water.integer(10, 10) or OrrResolution.moderator_power,
+        burst=parts["BURST"][0].number(11, 20) if parts["BURST"] else 0.0,
+        moderator=moderator,
+        moderator_power=power,
+        detector=_lithium_glass(parts["LITHI"]) if parts["LITHI"] else None,
+        channel=tuple((card.number(11, 20), card.number(21, 30)) for card in parts["CHANN"]) or 0.0,
     )
+
+
+def _water(card: Card) -> tuple[tuple[float, ...], float]:
+    """The free path (mm) as a polynomial in ln E, and the power of the path in its density."""
+    free_path = tuple(card.numbers(3, first=11))
+    return free_path if any(free_path) else _WATER, card.integer(10, 10) or OrrResolution.moderator_power
+
+
+def _tantalum(cards: Sequence[Card]) -> tuple[tuple[float, ...], float]:
+    """The same of a bare target, whose density is α exp(-βx) beyond a core that reaches to x₁, x₂ and x₃ (mm).
+
+    In ORELA's target that core is a hundredth of 1/β, so the exponential is all that counts.
+    """
+    if len(cards) < 4:
+        raise cards[0].error("expected TANTA's lines for η, the four x, their uncertainties, and β and α")
+    core, (decay, height) = max(cards[1].numbers(3, first=11)), cards[3].numbers(2, first=11)
+    if decay <= 0 or core * decay > _SHORT * min(height, 1):
+        raise cards[1].refusal("a tantalum target (TANTA) whose core counts beside its exponential tail")
+    return (1 / decay,), 0
+
+
+def _lithium_glass(cards: Sequence[Card]) -> LithiumGlass:
+    """A negative d or f stands for a polynomial, on a card of its own after the uncertainties."""
+    duration, decay, height = cards[0].numbers(3, first=11)
+    polynomials = [tuple(card.numbers(3, first=11)) for card in cards[2:]]
+    if len(polynomials) != (duration < 0) + (decay < 0):
+        raise cards[0].error("expected a line of uncertainties, and one more for a negative d or f")
+    durations, decays = (polynomials.pop(0) if each < 0 else (each,) for each in (duration, decay))
+    return LithiumGlass(durations, decays, height)

@@ -42,8 +42,11 @@ class ParFile:
     card_sets: list[CardSet]
 
 
-def read_par_file(path: Path) -> ParFile:
-    """Levels of a negative group are left out, as SAMMY leaves them."""
+def read_par_file(path: Path, may_lack_levels: bool = False) -> ParFile:
+    """Levels of a negative group are left out, as SAMMY leaves them.
+
+    Text that follows no level is refused as a program's message, unless the caller checks each set of cards.
+    """
     deck, groups = Deck(path), []
     if deck.top.key == "PARTI":
         pairs = deck.until_blank()[1:]
@@ -68,9 +71,8 @@ def read_par_file(path: Path) -> ParFile:
         card = deck.take("the fudge factor")
         fudge = fortran_number(card.text.split()[0], path, card.line) or FUDGE
     card_sets = deck.card_sets()
-    # Further cards may follow levels, but no text may stand in their place.
     for card in (card for title, others in card_sets for card in (title, *others)):
-        if reports_failure(card.text) or not cards:
+        if reports_failure(card.text) or not (cards or may_lack_levels):
             raise _not_levels(card)
     return ParFile(groups, [level for level in _levels(cards) if level.group >= 0], fudge, card_sets)
 

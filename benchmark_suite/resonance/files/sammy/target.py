@@ -26,17 +26,20 @@ _KEPT_ABUNDANCE = (-2, 2)  # flags by which an isotope keeps the abundance of it
 _ON_ONE_CARD = 3  # widths of a level
 # Uncertainties and covariances of parameters, and parameters of other data sets.
 WITHOUT_EFFECT = ("EXPLI", "RELAT", "PRIOR", "COVAR", "UNUSE", "ADJUS")
-_KEY_WORD = re.compile(r"([A-Z][A-Z -]*?) *=")
+_ALL = ["ALL"]  # in place of numbers
+# One word, so that a value such as ALL stays with the key before it; or several, as in "EFFECTIVE RADIUS =".
+_KEY_WORD = re.compile(r"\b((?:(?:EFF|TRUE|PART|ORB|ANG|REL|ABS)[A-Z]* +)*[A-Z][A-Z-]*) *=")
 
 
 def _radii(cards: Sequence[Card], groups: list[ListedGroup]) -> None:
-    for card in cards:
+    rest = iter(cards)
+    for card in rest:
         scattering, radius = card.numbers(2)
         if radius < 0:
             radius = channel_radius(-radius)
         elif not radius and card.integer(23, 24) < 0:
             radius = scattering
-        listed = [*card.integers(25), 0]
+        listed = [*_continued(card.integers(25), rest), 0]
         numbers = listed[: listed.index(0)]
         channels = [each for each in listed[len(numbers) :] if each] if card.integer(21, 21) else []
         for number in numbers:
@@ -44,9 +47,16 @@ def _radii(cards: Sequence[Card], groups: list[ListedGroup]) -> None:
                 channel.scattering_radius, channel.radius = scattering, radius
 
 
+def _continued(numbers: list[int], rest: Iterator[Card]) -> list[int]:
+    """A list that ends in -1 goes on in the next card."""
+    while numbers[-1:] == [-1] and (card := next(rest, None)):
+        numbers = numbers[:-1] + card.integers(1)
+    return numbers
+
+
 def _radii_by_key_word(cards: Sequence[Card], groups: list[ListedGroup]) -> None:
     """Radii hold for the groups and channels, or the pairs and waves, that are named after them."""
-    radii, number, pairs = [0.0, 0.0], 0, list[str]()
+    radii, numbers, pairs = [0.0, 0.0], list[int](), list[str]()
 
     def assign(channels: Sequence[ListedChannel]) -> None:
         for channel in channels:
@@ -68,13 +78,17 @@ def _radii_by_key_word(cards: Sequence[Card], groups: list[ListedGroup]) -> None
                 radii[key.startswith("TR")] = values[0]
             pairs = []
         elif key.startswith("GR"):
-            for number in _whole(card, words):
-                assign([] if following.startswith("CH") else _channels(card, groups, number, []))
+            numbers = list(range(1, len(groups) + 1)) if words == _ALL else _whole(card, words)
+            for number in [] if following.startswith("CH") else numbers:
+                assign(_channels(card, groups, number, []))
         elif key.startswith("CH"):
-            assign(_channels(card, groups, number, _whole(card, words)))
+            if not numbers:
+                raise card.error("expected a group before its channels")
+            for number in numbers:
+                assign(_channels(card, groups, number, [] if words == _ALL else _whole(card, words)))
         elif key.startswith(("PP", "PART")):
             pairs = words
-            assign([] if following.startswith(("L", "OR")) else _of_waves(card, groups, pairs, ["ALL"]))
+            assign([] if following.startswith(("L", "OR")) else _of_waves(card, groups, pairs, _ALL))
         elif key.startswith(("L", "OR")):
             assign(_of_waves(card, groups, pairs, words))
         elif not key.startswith(("FL", "RE", "AB", "UN")):  # flags and uncertainties
@@ -108,9 +122,7 @@ def _of_waves(
 def _isotopes(cards: Sequence[Card], groups: list[ListedGroup]) -> None:
     rest = iter(cards)
     for card in rest:
-        (mass, abundance), numbers = card.numbers(2), card.integers(33)
-        while numbers[-1:] == [-1]:  # the list goes on
-            numbers = numbers[:-1] + next(rest, card._replace(text="")).integers(1)
+        (mass, abundance), numbers = card.numbers(2), _continued(card.integers(33), rest)
         for group in (_group(card, groups, number) for number in numbers if number):
             group.mass = mass
             if card.integer(31, 32) not in _KEPT_ABUNDANCE:

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict
-from benchmark_suite.resonance.files.parsing import ENERGY_UNITS, naming
+from benchmark_suite.resonance.files.parsing import CENTRE_OF_MASS, ENERGY_UNITS, naming
 from benchmark_suite.resonance.physics.resolution.flight import ChannelWidths
 from benchmark_suite.resonance.physics.resolution.gaussian import GaussianResolution
 from benchmark_suite.resonance.physics.resolution.kernel import NoResolution, Resolution
@@ -20,9 +20,14 @@ from .finder import FileFinder
 MAX_ROWS = 1_000_000
 NONE = "none"  # the name that needs no table
 
-ENERGY = Quantity("energy", (r"energ\w*|e|en",), ENERGY_UNITS)
+ENERGY = Quantity("energy", (r"energ\w*|e|en",), ENERGY_UNITS, unlike=CENTRE_OF_MASS)
 DELAY = Quantity("delay", (r"delays?|times?|t|dt|tof|offset",), {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9})
-DENSITY = Quantity("density", (r"densit\w*|prob\w*|intensit\w*|weights?|counts?|r|p|values?",))
+DENSITY = Quantity(
+    "density",
+    (r"densit\w*|prob\w*|intensit\w*|weights?|counts?|r|p|values?",),
+    dict.fromkeys(["", "%", "arb"], 1.0),  # only its shape counts
+    qualifiers=r"rel|relative|normali[sz]ed",
+)
 
 
 class ResolutionFile(Strict):

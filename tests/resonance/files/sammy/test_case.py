@@ -40,11 +40,11 @@ DAT = "".join(f"{energy:20.8f}{0.9:20.8f}{0.01:20.8f}\n" for energy in np.arange
 
 @pytest.fixture
 def case(tmp_path):
-    def read(old="", new="", cards="", dat=DAT):
-        texts = {"inp": INP.replace(old, new), "par": PAR + cards, "dat": dat}
+    def read(old="", new="", cards="", dat=DAT, levels=PAR, **options):
+        texts = {"inp": INP.replace(old, new), "par": levels + cards, "dat": dat}
         for suffix, text in texts.items():
             (tmp_path / f"case.{suffix}").write_text(text)
-        return read_case(*(tmp_path / f"case.{suffix}" for suffix in texts))
+        return read_case(*(tmp_path / f"case.{suffix}" for suffix in texts), **options)
 
     return read
 
@@ -76,6 +76,10 @@ def test_the_plain_case(case):
             "MISCELLANEOUS\nTZERO 0 0 0.1       0.0       1.001\n",
             {"corrections": Corrections(time_zero=100, path_scale=1.001)},
         ),
+        (
+            "MISCELLANEOUS\nTZERO 0 0 0.1       0.0       1.0       0.0       40.0\n",
+            {"corrections": Corrections(time_zero=200)},
+        ),
         ("EXPLICIT UNCERTAINTIES\n    1    1          .005\n", {}),
     ],
 )
@@ -89,6 +93,44 @@ def test_isotopes_and_radii_are_set_by_spin_group(case):
     (channel,) = second.groups[0].channels
     assert (first.radius_fm, second.abundance, round(second.awr)) == (9.6, 0.4, 236)
     assert (channel.scattering_radius_fm, channel.radius_fm) == (9.4, 8.4)
+
+
+@pytest.mark.parametrize(
+    "cards",
+    [
+        "RADII ARE IN KEY-WORD FORMAT\nRadius=7.0\nGroup=All Channel=1\n",
+        "RADII ARE IN KEY-WORD FORMAT\nRadius=7.0\nGroup=1,2 Channel=All\n",
+        "RADIUS PARAMETERS\n7.0       7.0       00 0 1-1\n 2\n",
+    ],
+)
+def test_one_radius_can_be_set_for_several_groups(case, cards):
+    assert [nuclide.radius_fm for nuclide in case(cards=cards).data.nuclides] == [7, 7]
+
+
+def test_a_case_without_levels_scatters_at_sammys_default_radius(case):
+    described = case("9.6       0.003", "0.0       0.003", levels="\n\n", cards="NORMALIZATION\n1.0\n")
+    assert described.data.nuclide.radius_fm == pytest.approx(1.45 * 236.05 ** (1 / 3), rel=1e-4)
+    assert not len(described.data.known)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "EV = units on energy",
+        "endf",
+        "do not use s-wave cutoff",
+        "cross section covariance matrix",
+        "publish",
+    ],
+)
+def test_commands_that_leave_the_curve_alone_are_accepted(case, command):
+    assert setup(case("twenty", f"twenty\n{command}")) == setup(case())
+
+
+def test_the_high_energy_approximation_is_refused_at_low_energies_unless_the_levels_are_found_anew(case):
+    with pytest.raises(InputError, match="line 4: the command 'HEGA' is not implemented at 5 eV"):
+        case("twenty", "twenty\nhega")
+    assert "exact free-gas kernel stands in" in case("twenty", "twenty\nhega", for_fit=True).notes[-1]
 
 
 def test_without_broadening_there_is_no_card_for_it(case):
@@ -120,6 +162,14 @@ def test_the_default_data_format_has_relative_uncertainties(case):
         ("TRANSMISSION", "DIFFERENTIAL ELASTIC", "", "the type of data 'DIFFERENTIAL ELASTIC'"),
         ("", "", "RPI RESOLUTION FUNCTION\nBURST 0   10.\n", "case.par, line 6: the set of cards 'RPI RES"),
         ("", "", "BACKGROUND FUNCTIONS\nCONST 0   0.1\n", "the set of cards 'BACKGROUND FUNCTIONS'"),
+        ("twenty", "twenty\nreconstruct cross sections", "", "RECONSTRUCT without BROADENING IS NOT WANTED"),
+        ("", "", "ORRES\nWATER\nNE110 0   19.0\n", "the Oak Ridge resolution function's part NE110"),
+        (
+            "",
+            "",
+            "ORRES\nTANTA 0   0.2\n          1.0\n          0.1\n          0.08      1.0\n",
+            "whose core",
+        ),
         ("", "", "MISCELLANEOUS\nDELTE 0   1.0\n", "the miscellaneous parameter DELTE"),
     ],
 )

@@ -5,20 +5,27 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from benchmark_suite import InputError
+from benchmark_suite.resonance import ForwardModel, cross_sections
+from benchmark_suite.resonance.files.description import with_evaluations
+from benchmark_suite.resonance.files.sammy.case import read_case
+from benchmark_suite.resonance.physics.theory.doppler import BOLTZMANN
 from benchmark_suite.resonance.real.check import check_file
 
-AGREE = "004 006 007 008 010 012 015 016 018 019 022 024 025 028 029 034 041 047 050 067 101 122 129 135 157"
+AGREE = """004 006 007 008 010 012 015 016 018 019 022 024 025 028 029 034 037 041 047 050 055 067 101 103 122 129
+135 157"""
 # SAMMY integrates on the data's own grid, with a few points added, and is off where that is coarser than its kernel.
-COARSE = ["009", "030", "040"]
-REFUSED = {"005": "MULTI-STYLE", "037": "RECONSTRUCT", "055": "RECONSTRUCT", "098": "CLM", "103": "TANTA"}
+COARSE = ["030", "040"]
+REFUSED = {"005": "MULTI-STYLE", "009": "HIGH ENERGY", "098": "CLM"}
 # Where the parameter file sets them: the thickness, and the normalisation and background that answers are cleared of.
 OVERRIDDEN = {
     "tr015": (0.1724, 1, 0.02),
     "tr022": (0.0175, 1, 0),
     "tr025": (0.0175, 1, 0),
     "tr034": (0.01055, 0.42468, 0),
+    "tr103": (0.1724, 1.0032655, 0.07239),
     "tr157": (0.0469314, 1, 1e-6),
 }
 BACKGROUND_DIGITS = 100  # a transmission this far above the background survives SAMMY's subtraction of it
@@ -34,6 +41,8 @@ class PublicCase:
         text = self.inp.read_text().upper()
         answer = np.loadtxt(min((folder / "answers").glob("*.plt")), skiprows=1)
         energy, value, sigma, self.sammy = answer[:, :4].T
+        if "RECONSTRUCT" in text:  # whatever its heading, the answer has the total, elastic and capture
+            self.sammy, sigma = value, value / 100
         in_kev = float(text.splitlines()[1][30:40]) > 1000 and "RECONSTRUCT" not in text
         self.energy = 1e3 * energy if in_kev else energy
         transmission = re.search(r"^.{10}(.{1,10}).*\nTRANS", text, re.MULTILINE)
@@ -46,7 +55,7 @@ class PublicCase:
         if "TWENTY" in text:
             np.savetxt(self.dat, rows, "%20.10e", "")
         elif re.search("CSISRS|ONE POINT", text):
-            self.dat.write_text("".join(f"{e:#11.9g}"[:11] + f"{v:11.4e}{s:11.4e}\n" for e, v, s in rows))
+            self.dat.write_text("".join(f"{e:11.9f}"[:11] + f"{v:11.4e}{s:11.4e}\n" for e, v, s in rows))
         else:
             fields = [f"{e:15.8e}{v:15.8e}" + f"{abs(s / v):7.5f}"[:7] for e, v, s in rows]
             self.dat.write_text("".join("".join(fields[i : i + 3]) + "\n" for i in range(0, len(fields), 3)))
@@ -70,6 +79,21 @@ def test_the_curve_is_sammys(reference_data, tmp_path, number):
     errors = PublicCase(reference_data / f"sammy-cases/tr{number}", tmp_path).errors()
     assert np.quantile(errors, 0.99) < (0.02 if number in COARSE else 0.01)
     assert np.median(errors) < 0.003
+
+
+@pytest.mark.parametrize("number", COARSE)
+def test_where_sammys_grid_is_coarse_the_curve_is_that_of_a_fine_one(reference_data, tmp_path, number):
+    case = PublicCase(reference_data / f"sammy-cases/tr{number}", tmp_path)
+    described = read_case(case.inp, case.par, case.dat)
+    data = with_evaluations(described.data, described.evaluations)
+    setup = data.measurements[0].setup
+    kernel, thermal = setup.resolution.kernel(setup.energy, step=0.01), BOLTZMANN * setup.temperature
+    root = np.linspace(*np.sqrt([0.99 * kernel.energy.min(), 1.01 * kernel.energy.max()]), 40_000)
+    cold = root**2 * cross_sections(data.nuclides, data.known, root**2, temperature=0).total
+    warm = gaussian_filter1d(cold, np.sqrt(thermal / data.nuclide.awr / 2) / (root[1] - root[0])) / root**2
+    sharp = np.interp(kernel.energy, root**2, np.exp(-setup.thickness * warm))
+    (ours,) = ForwardModel(data.nuclides, [setup], 1e-5).predict(data.known)
+    np.testing.assert_allclose(np.log(ours), np.log(np.sum(kernel.weight * sharp, axis=1)), rtol=1e-3)
 
 
 @pytest.mark.parametrize("number", REFUSED)
