@@ -12,6 +12,14 @@ from .inference.optimiser import Solution, levenberg_marquardt
 from .inference.reweighting import covariance_at
 from .inference.scales import instrument_width, mean_neutron_widths
 from .physics.channels import Channel, ChannelGroup, ExitPair, ExternalR, RadiusTable, ReactionKind
+from .physics.integrals import (
+    Integrals,
+    Linearised,
+    group_averages,
+    maxwellian_averages,
+    resonance_integrals,
+    thermal_cross_sections,
+)
 from .physics.ladder import Ladder, SpinGroup
 from .physics.layout import PARAMETERS, Nuisance, NuisanceKind, ParameterLayout
 from .physics.model import ForwardModel
@@ -42,10 +50,12 @@ __all__ = [
     "ForwardModel",
     "GaussianResolution",
     "IkedaCarpenter",
+    "Integrals",
     "Ladder",
     "LadderFit",
     "LeastSquares",
     "LevelUncertainty",
+    "Linearised",
     "LithiumGlass",
     "Measurement",
     "NoResolution",
@@ -68,9 +78,13 @@ __all__ = [
     "draw_ladder",
     "example_case",
     "fit_ladder",
+    "group_averages",
     "instrument_width",
     "levenberg_marquardt",
     "match_levels",
+    "maxwellian_averages",
     "mean_neutron_widths",
     "read_evaluation",
+    "resonance_integrals",
+    "thermal_cross_sections",
 ]

@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.inference.averages import average_parameters
 from benchmark_suite.resonance.physics.channels import ReactionKind
 from benchmark_suite.resonance.physics.ladder import Ladder, SpinGroup
+from benchmark_suite.resonance.physics.layout import ALL_PARAMETERS, ParameterLayout
 from benchmark_suite.resonance.physics.nuclide import MAX_FISSION_CHANNELS, Formalism, GroupLabel, Nuclide
 from benchmark_suite.resonance.physics.theory.cross_sections import CrossSections, cross_sections
 
@@ -34,6 +36,8 @@ class Evaluation:
         ranges: a nuclide for each energy range of each isotope, with its formalism, channels and `limits`.
         parameters: the levels of them all. A level near the end of a range is often listed in the next one too.
         awr: the mass that heads the file, which `target` takes. A range may round its own differently.
+        covariance: that of `parameters`, or None. Its rows are those of `layout`: each level's energy, then each
+            neutron width, each capture width (all eV), and the amplitudes (√eV) of each further channel.
 
     >>> nuclide = Nuclide(179.3936, 3.5, 8.127, limits=(1e-5, 300))
     >>> evaluation = Evaluation((nuclide,), Ladder([215.1], 0, 3, 0.048, 0.064))
@@ -44,6 +48,12 @@ class Evaluation:
     ranges: tuple[Nuclide, ...]
     parameters: Ladder
     awr: float | None = None
+    covariance: Floats | None = None
+
+    @property
+    def layout(self) -> ParameterLayout:
+        """Where each parameter stands in `covariance`."""
+        return ParameterLayout.of(self.parameters, ALL_PARAMETERS)
 
     @classmethod
     def of(cls, parts: Sequence[tuple[Nuclide, Ladder]], awr: float | None = None) -> Evaluation:
@@ -177,7 +187,7 @@ def read_evaluation(path: str | PathLike[str]) -> Evaluation:
     >>> iron.nuclide.name, iron.cross_sections([27790.0], temperature=293.6).total.round().tolist()
     ('Fe-56', [93.0])
     """
-    from .endf import read_ranges  # whose libraries take longer to load than a fit's whole process
+    from .endf.resonances import read_ranges  # whose libraries are slow to load
 
     path = Path(path)
     # endf.Material would parse every other section too, and never returns from a truncated one.

@@ -141,6 +141,12 @@ class ExitPair:
         """The laboratory energy (eV) at which the channel opens, on a target of `awr` neutron masses."""
         return -self.q_value * (awr + 1) / awr
 
+    def masses(self, awr: float) -> tuple[float, float]:
+        """Those of the lighter and the heavier body, in neutron masses, which add up to `awr` + 1."""
+        whole = max(awr + 1, 4 * self.reduced_mass)
+        light = whole / 2 * (1 - (1 - 4 * self.reduced_mass / whole) ** 0.5)
+        return light, whole - light
+
 
 class Barrier(NamedTuple):
     """A channel's penetrability P and shift factor S at some energies, with d(ln P)/dE and dS/dE."""
@@ -200,6 +206,11 @@ class Channel:
         """Whether its widths depend on energy."""
         return self.reaction is ReactionKind.ELASTIC or self.pair is not None
 
+    @property
+    def phase_radius(self) -> Radius:
+        """The radius (fm) of its hard-sphere phase."""
+        return self.radius_fm if self.scattering_radius_fm is None else self.scattering_radius_fm
+
     def barrier(self, awr: float, energy: Numbers) -> Barrier:
         """The barrier at laboratory energies (eV), on a target of `awr` neutron masses. A closed one has P = 0."""
         if not self.has_barrier:
@@ -241,7 +252,7 @@ class Channel:
 
     def _sphere(self, awr: float, energy: Numbers, swell: float) -> Numbers:
         """ρ at the scattering radius."""
-        radius = self.radius_fm if self.scattering_radius_fm is None else self.scattering_radius_fm
+        radius = self.phase_radius
         size = radius.at(energy)[0] if isinstance(radius, RadiusTable) else radius
         return wave_number(awr) * size * (1 + swell) * np.sqrt(energy)
 

@@ -20,6 +20,7 @@ from .ladder import Ladder
 Parameter = Literal["energy", "neutron_width", "capture_width", "further_amplitudes"]
 PARAMETERS: tuple[Parameter, ...] = ("energy", "neutron_width", "capture_width")  # those that every level has
 FURTHER: Parameter = "further_amplitudes"
+ALL_PARAMETERS: tuple[Parameter, ...] = (*PARAMETERS, FURTHER)
 
 
 class NuisanceKind(StrEnum):

@@ -23,6 +23,16 @@ class ReichMooreLevels(WaveLevels):
     def _evaluate(
         self, points: WavePoints, value: Complexes, slopes: list[tuple[LevelChange, Complexes]]
     ) -> list[Complexes]:
+        values, pulls = self._by_entrance(points, len(value), with_pulls=bool(slopes))
+        value[:] = reduce(np.add, values)
+        if slopes:
+            self._differentiate(points.energy, reduce(np.add, pulls), slopes)
+        return [each[Partial.TOTAL] for each in values]
+
+    def _by_entrance(
+        self, points: WavePoints, partials: int, with_pulls: bool
+    ) -> tuple[list[Complexes], list[Complexes]]:
+        """What each elastic channel adds to the cross sections, and to G of Eq. 12."""
         wave, energy = self.wave, points.energy
         barriers = wave.barriers(energy)
         r_matrix = self._r_matrix(energy)
@@ -35,24 +45,21 @@ class ReichMooreLevels(WaveLevels):
             mirrored = flux * points.mirrored(row)
 
             # Eq. 11, as a factor of each element of the row. Capture is what does not leave by a channel.
-            factor = np.zeros((len(value), *row.shape), complex)
+            factor = np.zeros((partials, *row.shape), complex)
             for index, (channel, barrier) in enumerate(zip(wave.channels, barriers, strict=True)):
                 np.multiply(-barrier.penetrability, mirrored[index], out=factor[Partial.CAPTURE, index])
                 if channel.reaction in PARTIAL_OF:
                     factor[PARTIAL_OF[channel.reaction], index] = -factor[Partial.CAPTURE, index]
-            quadratic = factor.copy() if slopes else factor
+            quadratic = factor.copy() if with_pulls else factor
             incoming = flux * -1j
             factor[Partial.CAPTURE, entrance] += incoming
             np.multiply(incoming, self.rotation(entrance, energy), out=factor[Partial.TOTAL, entrance])
-            if slopes:  # G of Eq. 12: the derivative of each cross section by each element of the R-matrix
+            if with_pulls:  # the derivative of each cross section by each element of the R-matrix
                 quadratic += factor
                 pulls.append(inverse[entrance, :, None] * _product(quadratic, inverse)[:, None])
             factor *= row
             values.append(np.add.reduce(factor, (1, 2)))
-        value[:] = reduce(np.add, values)
-        if slopes:
-            self._differentiate(energy, reduce(np.add, pulls), slopes)
-        return [each[Partial.TOTAL] for each in values]
+        return values, pulls
 
     def _differentiate(
         self, energy: Numbers, pull: Complexes, slopes: list[tuple[LevelChange, Complexes]]
@@ -77,6 +84,31 @@ class ReichMooreLevels(WaveLevels):
                     rows += coupled[:, index] * (factor * near)
                 else:
                     np.multiply(coupled[:, index], factor * near, out=rows)
+
+    def integrals(self, energy: Floats, weights: Floats, partials: int) -> Floats:
+        """Eq. 13 is summed over the energies first, which takes linear time as a sum over levels does."""
+        points = WavePoints(energy, None, self.wave.scale[:, None])
+        value, pull = (reduce(np.add, each) for each in self._by_entrance(points, partials, with_pulls=True))
+        sources = ((pull + pull.swapaxes(1, 2)) * weights).reshape(-1, len(energy))
+
+        def terms(chosen: Indices | slice, level: Numbers) -> Complexes:
+            near = np.reciprocal(level - energy[chosen, None])
+            return np.array([sources[:, chosen] @ near, sources[:, chosen] @ (near * near)])
+
+        level, gamma = self.level[: self.varied], self.amplitude[:, : self.varied]
+        sums, is_bound = np.empty((2, len(sources), len(level)), complex), level.real < 0
+        sums[..., is_bound] = terms(slice(None), level[is_bound])
+        sums[..., ~is_bound] = level_sum(terms, energy.astype(complex), level[~is_bound])
+        sums = sums.reshape(2, *pull.shape[:-1], len(level))
+        over_d, over_d_squared = np.einsum("kpabgl,bl,gl->kpal", sums, gamma, self.members[:, : self.varied])
+        by_level = -0.5 * (gamma * over_d_squared).sum(axis=1)
+
+        rows = [(value @ weights)[:, None]]
+        for change in self._changes:
+            rows.append(by_level * (change.energy - 0.5j * change.capture_width))
+            for index, slope in change.amplitudes.items():
+                rows[-1] += over_d[:, index] * slope[:, 0]
+        return np.hstack(rows).real
 
     def poles(self, low: float, high: float, polish: bool = True) -> Poles:
         reduced, channels = self.amplitude**2, len(self.amplitude)

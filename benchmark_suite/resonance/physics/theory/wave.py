@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from .sums import Complexes
 _LEAST_WIDTH = 1e-14
 _LEAST_DAMPING = _LEAST_WIDTH**2
 _FEW_GROUPS = 2  # for so few, leaving out an empty one costs more than it saves
+_AT_ONCE = 20_000  # levels times energies whose derivatives fit in a core's cache
 _REACH = 6.0  # in half widths: how far from its level a pole can be trapped
 
 
@@ -186,6 +187,12 @@ class WaveLevels(ABC):
     def at(self, energy: Floats, partials: int) -> Floats:
         """What the levels add to E σ (eV b) at real energies, with the axes of `jets`."""
         return self.jets(WavePoints(energy, None, self.wave.scale[:, None]), partials).real
+
+    def integrals(self, energy: Floats, weights: Floats, partials: int) -> Floats:
+        """`at`, summed over the energies with these weights, for a layout without the radius."""
+        step = max(1, _AT_ONCE // len(self.level))
+        parts = (slice(start, start + step) for start in range(0, len(energy), step))
+        return reduce(np.add, (self.at(energy[part], partials) @ weights[part] for part in parts))
 
     def jets(self, points: WavePoints, partials: int) -> Complexes:
         """The function H of Eq. 10, whose real part on the real axis is what the levels add to E σ (eV b).

@@ -5,6 +5,7 @@ Each resolved range of each isotope becomes a `Nuclide` with its `limits`. Capit
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import StringIO
 from itertools import pairwise
@@ -16,6 +17,9 @@ from endf.records import get_cont_record, get_list_record, get_tab1_record
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS, isotope_name
+from benchmark_suite.resonance.files.levels import GroupLevels, assembled, channel_radius
+from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.physics.channels import (
     MAX_L,
     Channel,
@@ -29,27 +33,31 @@ from benchmark_suite.resonance.physics.channels import (
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Formalism, Nuclide, couplings
 
-from .isotopes import NEUTRON_MASS, isotope_name
-from .levels import GroupLevels, assembled, channel_radius
-from .parsing import naming
+from .codes import (
+    BY_WAVE,
+    CAPTURE,
+    ELASTIC,
+    FISSION,
+    FM,
+    HISTOGRAM,
+    LINEAR,
+    R_MATRIX,
+    REICH_MOORE,
+    RESOLVED,
+    SAMMY_BACKGROUND,
+    UNRESOLVED,
+)
 
-FM = 10.0  # in ENDF-6's unit of length, 1e-12 cm
 _NUMBERS = re.compile(r"[-+.0-9eEdD ]{66}")
-_MAX_NUMBERS = 10_000_000  # in one record, which is far beyond any evaluation's
+_MAX_NUMBERS = 120_000_000  # in one record, as the covariance of 15,000 parameters has
 
-_RESOLVED, _UNRESOLVED = 1, 2  # LRU
-_BY_WAVE = {1: Formalism.SINGLE_LEVEL, 2: Formalism.MULTI_LEVEL, 3: Formalism.REICH_MOORE}  # LRF
-_R_MATRIX, _NAMES = 7, {4: "Adler-Adler", 5: "general R-matrix", 6: "hybrid R-function"}
-_ELASTIC, _CAPTURE, _FISSION = 2, 102, (18, 19, 20, 21, 38)  # MT
-_REICH_MOORE = 3  # KRM
-_SAMMY_BACKGROUND = 2  # LBK
-_LINEAR, _HISTOGRAM = 2, 1  # INT
+_NAMES = {4: "Adler-Adler", 5: "general R-matrix", 6: "hybrid R-function"}  # LRF
 _RESAMPLED = 1.005  # the ratio of energies at which another law is made linear, which holds it to 1e-5 or so
 _JUMP = 1e-9  # the share of its energy over which a radius jumps
 _LEAST_COMPETITION = 1e-5  # of a total width: less is the rounding of the partial widths
 
 
-class _Records(StringIO):
+class Records(StringIO):
     """Lines that end in an error, where the library would read zeros."""
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
@@ -77,9 +85,9 @@ class _Records(StringIO):
             if law not in range(1, 6):
                 raise InputError(f"the interpolation law INT = {law} of AP(E) is not implemented")
             inner = []
-            if law == _HISTOGRAM and low < high:
+            if law == HISTOGRAM and low < high:
                 inner = [high * (1 - _JUMP)]
-            elif law != _LINEAR and low < high:
+            elif law != LINEAR and low < high:
                 inner = np.geomspace(low, high, 2 + int(np.log(high / low) / np.log(_RESAMPLED)))[
                     1:-1
                 ].tolist()
@@ -108,6 +116,14 @@ class _RangeHeading:
 
 def read_ranges(path: Path, section: dict[int, str]) -> Iterator[tuple[Nuclide, Ladder]]:
     """Each resolved range with its levels, from the section's lines by their numbers in the file."""
+    with section_records(path, section, "resonance parameters") as records:
+        ranges = list(_ranges(records))
+    yield from ranges
+
+
+@contextmanager
+def section_records(path: Path, section: dict[int, str], content: str) -> Iterator[Records]:
+    """Whatever goes wrong with them is an `InputError` that names the file."""
     if len({text[66:70] for text in section.values()}) > 1:
         raise InputError(f"{path}: several materials; keep one")
     for n, text in section.items():
@@ -116,39 +132,38 @@ def read_ranges(path: Path, section: dict[int, str]) -> Iterator[tuple[Nuclide, 
     with naming(path):
         try:
             with np.errstate(all="raise", under="ignore"):
-                ranges = list(_ranges(_Records("\n".join(section.values()))))
+                yield Records("\n".join(section.values()))
         except InputError:
             raise
         except (ValueError, LookupError, ArithmeticError) as error:
-            raise InputError(f"malformed resonance parameters ({error})") from None
-    yield from ranges
+            raise InputError(f"malformed {content} ({error})") from None
 
 
-def _ranges(records: _Records) -> Iterator[tuple[Nuclide, Ladder]]:
+def _ranges(records: Records) -> Iterator[tuple[Nuclide, Ladder]]:
     _, awr, _, _, isotopes, _ = records.control()
     for isotope in range(isotopes):
         za, abundance, _, has_fission, count, _ = records.control()
         for place in range(count):
             low, high, kind, layout, varying_radius, naps = records.control()
-            if kind == _UNRESOLVED and (isotope, place) == (isotopes - 1, count - 1):
+            if kind == UNRESOLVED and (isotope, place) == (isotopes - 1, count - 1):
                 return
             radii = records.radii() if varying_radius else None
             heading = _RangeHeading(awr, isotope_name(za), abundance, (low, high), naps, radii)
-            if kind == _UNRESOLVED:
+            if kind == UNRESOLVED:
                 _skip_unresolved(records, layout, has_fission)
-            elif kind != _RESOLVED:
+            elif kind != RESOLVED:
                 records.control()  # a radius alone
-            elif layout == _R_MATRIX:
+            elif layout == R_MATRIX:
                 yield _r_matrix_range(records, heading)
-            elif layout in _BY_WAVE:
-                yield _range_by_wave(records, heading, _BY_WAVE[layout])
+            elif layout in BY_WAVE:
+                yield _range_by_wave(records, heading, BY_WAVE[layout])
             else:
                 raise InputError(
                     f"the {_NAMES.get(layout, 'unknown')} format (LRF = {layout}) is not implemented"
                 )
 
 
-def _skip_unresolved(records: _Records, layout: int, has_fission: int) -> None:
+def _skip_unresolved(records: Records, layout: int, has_fission: int) -> None:
     tabulated_fission = layout == 1 and has_fission
     waves = records.rows(1)[0][5] if tabulated_fission else records.control()[4]
     for _ in range(waves):
@@ -156,7 +171,7 @@ def _skip_unresolved(records: _Records, layout: int, has_fission: int) -> None:
             records.rows(1)
 
 
-def _range_by_wave(records: _Records, heading: _RangeHeading, formalism: Formalism) -> tuple[Nuclide, Ladder]:
+def _range_by_wave(records: Records, heading: _RangeHeading, formalism: Formalism) -> tuple[Nuclide, Ladder]:
     """LRF = 1, 2 and 3. Every channel spin and J of a listed l scatters, whether it has levels or not."""
     spin, radius, _, _, count, _ = records.control()
     waves = [records.rows() for _ in range(count)]
@@ -255,7 +270,7 @@ def _check_competition(rows: Floats, threshold: float, top: float) -> None:
         )
 
 
-class _Pair(NamedTuple):
+class ParticlePair(NamedTuple):
     """A particle pair of LRF = 7."""
 
     mass_a: float
@@ -274,12 +289,12 @@ class _Pair(NamedTuple):
     def channel(self, l: float, spin: float, boundary: float, scattering: float, radius: float) -> Channel:
         if self.shifts > 1:
             raise InputError(f"Brune's parameters (SHF = {self.shifts:g}) are not implemented")
-        if self.mt == _ELASTIC:
+        if self.mt == ELASTIC:
             if self.penetrates < 0:
                 raise InputError("an elastic channel without a penetrability (PNT = -1) is not implemented")
             shift = boundary if self.shifts > 0 else None
             return Channel(ReactionKind.ELASTIC, l, abs(spin), FM * radius, FM * scattering, shift)  # type: ignore[arg-type]
-        reaction = ReactionKind.FISSION if self.mt in _FISSION else ReactionKind.OTHER
+        reaction = ReactionKind.FISSION if self.mt in FISSION else ReactionKind.OTHER
         if self.penetrates < 0 or (not self.penetrates and reaction is ReactionKind.FISSION):
             return Channel(reaction)
         if self.shifts > 0:
@@ -291,18 +306,18 @@ class _Pair(NamedTuple):
         return Channel(reaction, l, abs(spin), FM * radius, pair=pair)  # type: ignore[arg-type]
 
 
-def _r_matrix_range(records: _Records, heading: _RangeHeading) -> tuple[Nuclide, Ladder]:
+def _r_matrix_range(records: Records, heading: _RangeHeading) -> tuple[Nuclide, Ladder]:
     """LRF = 7. Only the channels that are listed scatter."""
     _, _, amplitudes, approximation, count, relativistic = records.control()
-    if approximation != _REICH_MOORE:
+    if approximation != REICH_MOORE:
         raise InputError(
             f"of the R-matrix limited format, KRM = {approximation} is not implemented: only Reich-Moore"
         )
     if relativistic or heading.radii:
         option = "relativistic kinematics (KRL = 1)" if relativistic else "a radius by energy (NRO = 1)"
         raise InputError(f"the R-matrix limited format is not implemented with {option}")
-    pairs = [_Pair(*row) for row in records.rows(len(_Pair._fields))[1].tolist()]
-    entrances = [pair for pair in pairs if pair.mt == _ELASTIC]
+    pairs = [ParticlePair(*row) for row in records.rows(len(ParticlePair._fields))[1].tolist()]
+    entrances = [pair for pair in pairs if pair.mt == ELASTIC]
     if len(entrances) != 1 or entrances[0].charge_a or not np.isclose(entrances[0].mass_a, 1, rtol=0.01):
         raise InputError("there must be one elastic pair (MT = 2), and a neutron must be its first particle")
     awr = entrances[0].mass_b / entrances[0].mass_a
@@ -312,7 +327,7 @@ def _r_matrix_range(records: _Records, heading: _RangeHeading) -> tuple[Nuclide,
 
 
 def _r_matrix_group(
-    records: _Records, pairs: list[_Pair], awr: float, amplitudes: bool
+    records: Records, pairs: list[ParticlePair], awr: float, amplitudes: bool
 ) -> GroupLevels | None:
     """None for a group that no neutron can form."""
     (j, _, backgrounds, phases, _, _), rows = records.rows()
@@ -321,7 +336,7 @@ def _r_matrix_group(
     if not np.isin(rows[:, 0], np.arange(len(pairs)) + 1).all():
         raise InputError(f"a channel of J = {j:g} names a particle pair that is not listed")
     own = [pairs[int(number) - 1] for number in rows[:, 0]]
-    photons = [place for place, pair in enumerate(own) if pair.mt == _CAPTURE]
+    photons = [place for place, pair in enumerate(own) if pair.mt == CAPTURE]
     if len(photons) > 1:
         raise InputError("several capture channels in one spin group are not implemented")
     channels = {
@@ -336,7 +351,7 @@ def _r_matrix_group(
     )  # each is padded to whole lines
     for _ in range(backgrounds):
         _, _, number, kind, _, _ = records.control()
-        if kind == _SAMMY_BACKGROUND:
+        if kind == SAMMY_BACKGROUND:
             (low, high, *_), terms = records.rows(5)
             channels[number - 1] = replace(channels[number - 1], external=ExternalR(low, high, *terms[0]))
         elif kind:
