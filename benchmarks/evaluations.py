@@ -14,6 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance import Evaluation, Ladder, read_evaluation
@@ -50,6 +51,7 @@ def _first_call(path: Path, energy: Floats, copies: int) -> tuple[float, float]:
 
 def _timed(path: Path, energy: Floats, copies: int) -> tuple[float, float]:
     """CPU seconds, and the process's peak memory in GB."""
+    threadpool_limits(1)  # idle threads would spin, and count
     evaluation = read_evaluation(path)
     if copies > 1:
         evaluation, energy = _repeated(evaluation, energy, copies)

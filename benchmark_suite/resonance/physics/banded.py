@@ -29,8 +29,10 @@ class Banded:
         rows = values if values.ndim == 2 else values.reshape(-1, values.shape[-1])
         rows = rows.astype(self.precision, copy=False)
         result = np.empty((len(rows), self.size), self.precision)
+        # `dot` is quicker to call, but needs the contiguous slices that only a single row has.
+        product = np.ndarray.dot if len(rows) == 1 else np.matmul
         for outputs, inputs, weights in self.blocks:
-            np.matmul(rows[:, inputs], weights, result[:, outputs])
+            product(rows[:, inputs], weights, result[:, outputs])
         return result if values.ndim == 2 else result.reshape(*values.shape[:-1], self.size)
 
 

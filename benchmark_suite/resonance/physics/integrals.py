@@ -207,9 +207,7 @@ def _panels(cold: ColdCrossSections, edges: Floats) -> tuple[Floats, Floats]:
 
     low, high = edges[0], edges[-1]
     kinks = np.array([*cold.kinks, *(kink for levels in cold.waves for kink in levels.wave.kinks)])
-    poles = [
-        levels.poles(low / _POLE_MARGIN, high * _POLE_MARGIN, polish=False).energy for levels in cold.waves
-    ]
+    poles = [levels.poles(low / _POLE_MARGIN, high * _POLE_MARGIN).energy for levels in cold.waves]
     singular = np.concatenate([*poles, kinks * (1 + 1j * _KINK_DEPTH), [0j]])
     nearest = KDTree(np.column_stack([singular.real, singular.imag]))
 

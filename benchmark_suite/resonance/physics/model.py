@@ -75,8 +75,8 @@ class ForwardModel:
 
     def predict(self, ladder: Ladder, nuisances: Mapping[str, float] | None = None) -> list[Floats]:
         """The values of each measurement, with these nuisances by name, as an estimate holds them."""
-        named = nuisances or {}
-        held = {each: named[each.name] for each in possible_nuisances(self.setups) if each.name in named}
+        named, possible = nuisances or {}, possible_nuisances(self.setups) if nuisances else []
+        held = {each: named[each.name] for each in possible if each.name in named}
         return [jet[0] for jet in self.evaluate(ladder, ParameterLayout.of(ladder, ()), held=held)]
 
     def jets(self, ladder: Ladder, vary: Sequence[Parameter] = ()) -> list[Jet]:

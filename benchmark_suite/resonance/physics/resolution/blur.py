@@ -59,7 +59,9 @@ class Blur:
         self, jet: Jet, values: Mapping[NuisanceKind, float], varied: Collection[NuisanceKind]
     ) -> tuple[Jet, list[NuisanceKind]]:
         """The jet at the points, and the kinds of the rows that it has gained."""
-        gained = []
+        gained: list[NuisanceKind] = []
+        if not (self._reshaped or values or varied):
+            return self._average(jet), gained
         if self._reshaped or NuisanceKind.TIME_OFFSET in values:
             jet = self._clock(values.get(NuisanceKind.TIME_OFFSET, 0.0))(jet)
         if NuisanceKind.TIME_OFFSET in varied:

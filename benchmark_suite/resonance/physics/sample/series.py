@@ -21,6 +21,9 @@ _MIN_ANGLES = 10
 _RECURRENCE = 0.65
 _ESCAPE_ANGLES = 5
 _GRAZING, _STOPPED = 1e-3, 1e-6  # the least cosine, and the least share of its speed that a neutron keeps
+_OPAQUE = (
+    40.0  # an optical depth that nothing crosses. Deeper ones would only make exp underflow, which is slow
+)
 _LEVEL = 1e-2  # an exponent within which the quotients of Eq. 4 cancel, and their series serves
 
 
@@ -103,7 +106,7 @@ class CollisionSeries:
 
     def _escapes(self, depth: Floats, scattered: Floats, with_slope: bool) -> tuple[Floats, Floats | None]:
         """Eq. 4: the mean over the slab of the flux times the chance to escape, and its derivative by `depth`."""
-        leaves = np.exp(scattered * self._across)
+        leaves = np.exp(np.maximum(scattered * self._across, -_OPAQUE))
         front, back = np.maximum(leaves, self._backward), np.exp(-depth) * np.maximum(leaves, self._forward)
         rate = depth - scattered * self._toward
         (level,) = (np.abs(rate) < _LEVEL).ravel().nonzero()

@@ -86,7 +86,7 @@ class SingleLevels(WaveLevels):
                     by_reduced += by_strength + by_denominator * (own_shift - barriers[0].shift)
                 rows += by_reduced * (2 * self.amplitude[index, varied, None] * slope)
 
-    def poles(self, low: float, high: float, polish: bool = True) -> Poles:
+    def poles(self, low: float, high: float) -> Poles:
         own = self.near(self._alone, low, high)
         reduced, centre = self._reduced[:, own], self._centre[own]
 

@@ -32,7 +32,6 @@ def aberth(
     weights: Floats,
     own: Indices,
     alone: Complexes,
-    polish: bool,
 ) -> Poles:
     """The zeros of a function of each spin group's R-matrix, one for each of some levels: Eq. 8.
 
@@ -40,29 +39,34 @@ def aberth(
         log_slope: its logarithmic derivative, given energies and there the elements of the R-matrix and their slopes.
         levels, weights: the R-matrix's levels, and their γ γ' with a row for each element and each group.
         own, alone: the levels whose poles are sought, and the pole that each would make alone.
-        polish: whether even a pole that its first step moves little takes a second, from about 1e-8 to rounding.
     """
-    level, group, (groups, count) = levels.level[own], levels.group[own], levels.members.shape
-    # The zeros found so far are sources too. Where a level's own term of Eq. 8 has +1, its zero's has -1.
+    level, group = levels.level[own], levels.group[own]
+    groups, count = levels.members.shape
+    # One sum over sources s of strength / (s - z) gives both the R-matrix and the two sums of Eq. 8. The sources
+    # are the levels and then the iterates, which `iterate` moves in place.
     sources = np.concatenate([levels.level, level + (alone - level) * _uneven(len(own))])
+    iterates = sources[count:]
+    # The rows are those of `weights`, and then one for each group: +1 for its own levels, and -1 for their zeros.
     strengths = np.zeros((len(weights) + groups, len(sources)))
     strengths[:-groups, :count] = weights
     strengths[-groups:, own] = members = levels.members.take(own, axis=1)
     strengths[-groups:, count:] = -members
 
     def terms(chosen: Indices | slice, energy: Numbers) -> Complexes:
+        """The sums of all the rows, and then the derivatives of the R-matrix's."""
         near, strength = sources[chosen, None] - energy, strengths[:, chosen]
         near[near == 0] = np.inf  # a zero does not repel itself
         np.reciprocal(near, out=near)
         return np.concatenate([weighted(strength, near), weighted(strength[:-groups], near * near)])
 
     def step(energy: Complexes, active: Indices) -> Complexes:
-        sums = level_sum(terms, sources, energy).reshape(-1, groups * len(active))
-        sums = sums.take(group[active] * len(active) + np.arange(len(active)), axis=1)
+        of_all_groups = level_sum(terms, sources, energy).reshape(-1, groups, len(active))
+        sums = of_all_groups[:, group[active], np.arange(len(active))]
         elements = len(sums) // 2
-        return np.reciprocal(log_slope(energy, sums[:elements], sums[elements + 1 :]) - sums[elements])
+        r_matrix, divided_out, r_slope = sums[:elements], sums[elements], sums[elements + 1 :]
+        return np.reciprocal(log_slope(energy, r_matrix, r_slope) - divided_out)
 
-    return iterate(step, sources[count:], group, 0.0 if polish else _ISOLATED * np.abs(alone - level))
+    return iterate(step, iterates, group, _ISOLATED * np.abs(alone - level))
 
 
 @lru_cache(maxsize=64)
@@ -95,7 +99,8 @@ def iterate(
             size, iteration = np.abs(change), iteration + 1
             if iteration == 1 and (size < small).all():
                 poles = _distinct(pole, group)
-                if len(poles.energy) == len(pole) and (poles.clearance == -poles.energy.imag).all():
+                are_clear = poles.clearance == -poles.energy.imag  # no neighbour is nearer than the axis
+                if len(poles.energy) == len(pole) and are_clear.all():
                     return poles
             depth = np.abs(energy.imag)
             moving = size > _SETTLED * depth + _ROUNDING * energy.real
@@ -106,14 +111,15 @@ def iterate(
 
 
 def _distinct(pole: Complexes, group: Indices) -> Poles:
-    """The poles that matter, each once, with the room around each."""
+    """The poles that matter, each once. The room around each is its depth, or its gap to a neighbour if less."""
     order = np.lexsort((pole.real, group))
     pole, group = pole[order], group[order]
     depth = -pole.imag
     slant = depth / pole.real
     kept = (slant > _SHALLOW) & (slant < _DEEP) & (depth > 0)
     clearance, gap = depth, np.abs(pole[1:] - pole[:-1])
-    for first in ((gap < depth[1:] + depth[:-1]) & (group[1:] == group[:-1])).nonzero()[0].tolist():
+    is_crowded = (gap < depth[1:] + depth[:-1]) & (group[1:] == group[:-1])  # by the next one
+    for first in is_crowded.nonzero()[0].tolist():
         if gap[first] < _SAME * abs(pole[first].imag):
             kept[first + 1] = False
         else:

@@ -110,7 +110,7 @@ class ReichMooreLevels(WaveLevels):
                 rows[-1] += over_d[:, index] * slope[:, 0]
         return np.hstack(rows).real
 
-    def poles(self, low: float, high: float, polish: bool = True) -> Poles:
+    def poles(self, low: float, high: float) -> Poles:
         reduced, channels = self.amplitude**2, len(self.amplitude)
         alone = self.level - np.add.reduce(reduced * self._outgoing(self.at_levels, self.energy))
         own = self.near(alone, low, high)
@@ -133,7 +133,7 @@ class ReichMooreLevels(WaveLevels):
                 return (change / (r_matrix * outgoing - 1))[0, 0]
             return -np.add.reduce(_inverse_of_one_minus(r_matrix * outgoing) * change.swapaxes(0, 1), (0, 1))
 
-        return aberth(log_slope, self, self._weights, own, alone[own], polish)
+        return aberth(log_slope, self, self._weights, own, alone[own])
 
     @cached_property
     def _weights(self) -> Floats:

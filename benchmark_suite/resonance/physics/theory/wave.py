@@ -165,11 +165,8 @@ class WaveLevels(ABC):
         self._changes = [self._change(*each) for each in layout.per_level] if self.varied else []
 
     @abstractmethod
-    def poles(self, low: float, high: float, polish: bool = True) -> Poles:
-        """Those near the real axis between two energies (eV), and perhaps others.
-
-        Unless they are polished to rounding, they may be off by 1e-7 of their widths.
-        """
+    def poles(self, low: float, high: float) -> Poles:
+        """Those near the real axis between two energies (eV), and perhaps others, to 1e-7 of their widths."""
 
     @abstractmethod
     def _evaluate(

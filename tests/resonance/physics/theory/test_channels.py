@@ -114,3 +114,16 @@ def test_the_coulomb_penetrability_is_that_of_the_radial_equation(l, eta, rho):
     assert np.exp(log_penetrability(l, np.array([rho]), np.array([eta]))) == pytest.approx(
         expected, rel=1e-5, abs=0
     )
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-6, 1e-10])
+def test_a_light_nuclides_long_grid_holds_the_tolerance_between_its_levels_and_at_thermal_energies(tolerance):
+    sodium = Nuclide(22.79, 1.5, 5.4, l_max=1)
+    ladder = Ladder([2850, 7617, 35390, 53220], [0, 1, 1, 1], [1, 2, 3, 2], [376, 0.006, 1.6, 1112], 0.5)
+    energy = np.geomspace(1e-3, 6e4, 6000)
+    whole = table(cross_sections(sodium, ladder, energy, tolerance=tolerance))
+    chosen = np.r_[:6000:211, energy.searchsorted([7500, 7617, 7700, 35200, 35390])]
+    alone = np.hstack(
+        [table(cross_sections(sodium, ladder, [each], tolerance=1e-12)) for each in energy[chosen]]
+    )
+    np.testing.assert_allclose(whole[:, chosen], alone, rtol=max(3 * tolerance, 1e-8))
