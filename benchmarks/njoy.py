@@ -1,20 +1,23 @@
-"""NJOY's RECONR and BROADR, as a peer for the benchmarks and an oracle for the tests."""
+"""NJOY's RECONR, BROADR and ERRORR, as a peer for the benchmarks and an oracle for the tests."""
 
 import resource
 import subprocess
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import endf
 import numpy as np
+from endf_parserpy import EndfParserFactory
 
 from benchmark_suite.core.checks import Floats
 
 ROOM = 293.6  # K
 NO_THINNING = 1e-20  # the error in a resonance integral below which NJOY would relax its tolerance
 _REACTIONS = 2, 102, 18  # MT: elastic, capture and fission
-_INPUT, _COLD, _HOT, _TEXT = 20, 21, 22, 30  # tapes; a negative number makes one binary
+_INPUT, _COLD, _HOT, _GROUPS, _TEXT = 20, 21, 22, 23, 30  # tapes; a negative number makes one binary
 
 
 class Reconstruction(NamedTuple):
@@ -30,6 +33,31 @@ class Reconstruction(NamedTuple):
 
 def reconstruct(path: Path, top: float, tolerance: float) -> Reconstruction:
     """An ENDF-6 file's cross sections below `top` (eV), at 0 K and at `ROOM`."""
+    with _processed(path, top, tolerance) as (folder, _, seconds):
+        return Reconstruction(_table(folder, _COLD, top), _table(folder, _HOT, top), seconds)
+
+
+def group_constants(path: Path, edges: Sequence[float], tolerance: float = 1e-3) -> dict[int, Floats]:
+    """By MT, ERRORR's group cross sections at `ROOM` with the weight 1/E, and their 1σ: two rows, in barns."""
+    with _processed(path, None, tolerance) as (folder, material, _):
+        groups = f"{len(edges) - 1}/\n{' '.join(map(str, edges))}/"
+        _run(
+            folder, f"errorr\n-{_INPUT} -{_HOT} 0 {_GROUPS}/\n{material} 1 3 0 0/\n0 {ROOM}/\n0 33/\n{groups}"
+        )
+        tape = EndfParserFactory.create(endf_format="errorr").parsefile(folder / f"tape{_GROUPS}")
+    constants = {}
+    for mt, section in tape[3].items():
+        matrix = next(each for each in tape[33][mt]["subsection"].values() if each["MT1"] == mt)
+        variance = np.zeros(section["NG"])
+        for row, group in matrix["IG"].items():  # a row starts at its first element that is not zero
+            variance[group - 1] = matrix["COV"][row].get(group - matrix["IG1"][row] + 1, 0.0)
+        constants[mt] = np.array([list(section["SIG"].values()), np.sqrt(variance)])
+    return constants
+
+
+@contextmanager
+def _processed(path: Path, top: float | None, tolerance: float) -> Iterator[tuple[Path, str, float]]:
+    """A folder with the tapes of RECONR and BROADR, the material's number, and the seconds that they took."""
     material = path.read_text(errors="replace").splitlines()[1][66:70]
     limits = f"{tolerance} {NO_THINNING}/"
     with tempfile.TemporaryDirectory() as name:
@@ -37,11 +65,9 @@ def reconstruct(path: Path, top: float, tolerance: float) -> Reconstruction:
         (folder / f"tape{_TEXT}").write_bytes(path.read_bytes())
         _run(folder, f"moder\n{_TEXT} -{_INPUT}/")
         reconr = f"reconr\n-{_INPUT} -{_COLD}/\n'cold'/\n{material} 0/\n{tolerance} 0 {limits}\n0/"
-        broadr = (
-            f"broadr\n-{_INPUT} -{_COLD} -{_HOT}/\n{material} 1/\n{tolerance} {top} {limits}\n{ROOM}/\n0/"
-        )
-        seconds = _run(folder, f"{reconr}\n{broadr}")
-        return Reconstruction(_table(folder, _COLD, top), _table(folder, _HOT, top), seconds)
+        broadening = f"{tolerance} {top} {limits}" if top else f"{tolerance}/"
+        broadr = f"broadr\n-{_INPUT} -{_COLD} -{_HOT}/\n{material} 1/\n{broadening}\n{ROOM}/\n0/"
+        yield folder, material, _run(folder, f"{reconr}\n{broadr}")
 
 
 def _run(folder: Path, deck: str) -> float:

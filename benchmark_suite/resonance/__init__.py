@@ -4,7 +4,7 @@ from benchmark_suite.core.checks import Floats
 
 from .allowances import Allowances
 from .data import LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
-from .files.evaluation import Evaluation, read_evaluation
+from .files.evaluation import Evaluation, read_evaluation, write_endf
 from .inference.covariance import Covariance
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
 from .inference.matching import match_levels
@@ -87,4 +87,5 @@ __all__ = [
     "read_evaluation",
     "resonance_integrals",
     "thermal_cross_sections",
+    "write_endf",
 ]

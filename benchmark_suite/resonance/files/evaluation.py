@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.checks import Floats, checked
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.inference.averages import average_parameters
@@ -23,12 +25,28 @@ from benchmark_suite.resonance.physics.theory.cross_sections import CrossSection
 
 from .parsing import fortran_number
 
-_RESONANCE_SECTION = " 2151"  # MF and MT, in columns 71-75
+_RESONANCE_SECTION, _COVARIANCE_SECTION = " 2151", "32151"  # MF and MT, in columns 71-75
 # A fit leaves out channels that hold less than this share of the capture widths, as U-238's fission does.
 MINOR_CHANNELS = 0.05
 
 
-@dataclass(frozen=True, eq=False)
+class _OnDemand:
+    """The field `covariance`, which may be given a function in place of its value, to call when it is needed."""
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            return None  # the field's default
+        if callable(value := vars(instance)["covariance"]):
+            value = vars(instance)["covariance"] = value()
+        return value
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        if not (value is None or callable(value)):
+            value = checked("covariance", value, "finite", (instance.layout.size,) * 2)
+        vars(instance)["covariance"] = value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Resolved resonances, as `read_evaluation` returns them.
 
@@ -38,6 +56,7 @@ class Evaluation:
         awr: the mass that heads the file, which `target` takes. A range may round its own differently.
         covariance: that of `parameters`, or None. Its rows are those of `layout`: each level's energy, then each
             neutron width, each capture width (all eV), and the amplitudes (√eV) of each further channel.
+            A file's is read when it is first used, and one that is not implemented raises an `InputError` only then.
 
     >>> nuclide = Nuclide(179.3936, 3.5, 8.127, limits=(1e-5, 300))
     >>> evaluation = Evaluation((nuclide,), Ladder([215.1], 0, 3, 0.048, 0.064))
@@ -48,7 +67,10 @@ class Evaluation:
     ranges: tuple[Nuclide, ...]
     parameters: Ladder
     awr: float | None = None
-    covariance: Floats | None = None
+    covariance: Floats | None = _OnDemand()  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self.ranges!r}, {self.parameters!r}, awr={self.awr!r})"
 
     @property
     def layout(self) -> ParameterLayout:
@@ -82,11 +104,29 @@ class Evaluation:
 
     def isotopes(self) -> list[Evaluation]:
         """One for each isotope, in the file's order."""
-        names = dict.fromkeys(nuclide.name for nuclide in self.ranges)
-        if len(names) == 1:
+        isotopes, parts = self.places_of_isotopes(), self.parts()
+        if len(isotopes) == 1:
             return [self]
-        parts = self.parts()
-        return [Evaluation.of([part for part in parts if part[0].name == name]) for name in names]
+        return [
+            Evaluation.of([parts[place] for place in places])._with(partial(self._covariance_of, places))
+            for places in isotopes
+        ]
+
+    def places_of_isotopes(self) -> list[list[int]]:
+        """Where each isotope's ranges stand in `ranges`. They share a name, and no two have the same limits."""
+        isotopes, seen = defaultdict(list), Counter[Hashable]()
+        for place, nuclide in enumerate(self.ranges):
+            isotopes[nuclide.name, seen[nuclide.name, nuclide.limits]].append(place)
+            seen[nuclide.name, nuclide.limits] += 1
+        return list(isotopes.values())
+
+    def _with(self, covariance: Callable[[], Floats | None]) -> Evaluation:
+        return replace(self, covariance=covariance)  # type: ignore[arg-type]
+
+    def _covariance_of(self, places: Sequence[int]) -> Floats | None:
+        levels = np.concatenate([np.flatnonzero(self.parameters.nuclide == place) for place in places])
+        columns = self.layout.of_levels(levels)
+        return None if self.covariance is None else self.covariance[np.ix_(columns, columns)]
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -168,11 +208,11 @@ class Evaluation:
 
 def is_evaluation(path: Path) -> bool:
     """Whether a file holds resonance parameters in the ENDF-6 format."""
-    return bool(_resonance_section(path))
+    return bool(_sections(path)[0])
 
 
 def read_evaluation(path: str | PathLike[str]) -> Evaluation:
-    """The resolved resonances (MF 2, MT 151) of an ENDF-6 file of one material.
+    """The resolved resonances (File 2) of an ENDF-6 file of one material, with their covariance (File 32).
 
     It reads the Breit-Wigner, Reich-Moore and R-matrix limited formats (LRF 1, 2, 3 and 7), with any number of
     isotopes and ranges. What it cannot compute exactly, it refuses by name with an `InputError`.
@@ -187,20 +227,53 @@ def read_evaluation(path: str | PathLike[str]) -> Evaluation:
     >>> iron.nuclide.name, iron.cross_sections([27790.0], temperature=293.6).total.round().tolist()
     ('Fe-56', [93.0])
     """
-    from .endf.resonances import read_ranges  # whose libraries are slow to load
+    # Their libraries take longer to load than a fit's whole process.
+    from .endf.covariances import read_covariance
+    from .endf.resonances import read_ranges
 
     path = Path(path)
     # endf.Material would parse every other section too, and never returns from a truncated one.
-    section = _resonance_section(path)
+    section, covariances = _sections(path)
     if not section:
         raise InputError(f"{path}: no resonance parameters (MF 2, MT 151); is it an ENDF-6 file?")
     parts = list(read_ranges(path, section))
     if not parts:
         raise InputError(f"{path}: no resolved resonances")
     first = min(section)
-    return Evaluation.of(parts, fortran_number(section[first][11:22], path, first))
+    evaluation = Evaluation.of(parts, fortran_number(section[first][11:22], path, first))
+    return (
+        evaluation._with(partial(read_covariance, path, covariances, evaluation))
+        if covariances
+        else evaluation
+    )
 
 
-def _resonance_section(path: Path) -> dict[int, str]:
-    lines = enumerate(read_text(path).split("\n"), 1)
-    return {n: text for n, text in lines if text[70:75] == _RESONANCE_SECTION}
+def write_endf(path: str | PathLike[str], evaluation: Evaluation, lrf: int | None = None) -> str:
+    """Write an ENDF-6 file that NJOY processes, and return a line that says what it holds.
+
+    A nuclide that the format cannot hold is refused by name, with an `InputError`.
+
+    Args:
+        path: the file, which is replaced if it exists.
+        evaluation: each nuclide's `limits` become its resolved range, and any covariance File 32.
+        lrf: the format of Reich-Moore levels, 3 or 7. By default it is 3, unless that cannot hold the nuclide, or
+            NJOY propagates its errors better with 7: for one nuclide without fission, whose uncertain levels reach
+            far above the range.
+
+    >>> tantalum = Nuclide(179.3936, 3.5, 7.86, name="Ta-181", limits=(150, 300))
+    >>> ladder = Ladder([215.1], 0, 3, 0.048, 0.064)
+    >>> write_endf("Ta181.endf", Evaluation((tantalum,), ladder, covariance=np.diag([1e-4, 1e-6, 4e-6])))
+    'ZA = 73181 (Ta-181), MAT = 7328; 1 level (LRF = 3) for 150-300 eV, with covariances'
+    """
+    from .endf.writer import write_evaluation
+
+    return write_evaluation(Path(path), evaluation, lrf)
+
+
+def _sections(path: Path) -> list[dict[int, str]]:
+    """The lines of Files 2 and 32, by their numbers."""
+    lines = list(enumerate(read_text(path).split("\n"), 1))
+    return [
+        {n: text for n, text in lines if text[70:75] == section}
+        for section in (_RESONANCE_SECTION, _COVARIANCE_SECTION)
+    ]

@@ -10,6 +10,22 @@ from benchmark_suite.core.errors import InputError
 
 NEUTRON_MASS = 1.008664916  # in atomic mass units
 
+# By Z, the mass number that has MAT = 100 Z + 25 in the libraries, for elements without a stable isotope.
+_FIRST_MASS = {
+    43: 99,
+    61: 139,
+    84: 206,
+    88: 223,
+    89: 225,
+    90: 227,
+    91: 229,
+    92: 234,
+    93: 230,
+    94: 235,
+    95: 235,
+}
+_FIRST_MASS |= {96: 240, 97: 240, 98: 240}
+
 _NAME = re.compile(r"([a-z]{1,2})(?:[-_ ]?(\d{1,3})(m\d?)?)?|(\d{1,3})[-_ ]?([a-z]{1,2})", re.IGNORECASE)
 
 
@@ -18,6 +34,22 @@ def isotope_name(za: float) -> str:
     charge, mass = divmod(round(za), 1000) if 0 < za < 1e6 else (0, 0)
     symbol = next((element.symbol for element in periodictable.elements if element.number == charge > 0), "")
     return f"{symbol}-{mass}" if symbol and mass else symbol
+
+
+def isotope_number(name: str) -> int:
+    """The inverse of `isotope_name`, for a name in any form. It is 0 for one that is no nuclide's."""
+    symbol, _, mass = standard_name(name).partition("-")
+    return 1000 * periodictable.elements.symbol(symbol).number + int(mass or 0) if symbol else 0
+
+
+def material_number(za: int) -> int:
+    """ENDF-6's MAT, which counts in threes from 25 for an element's lightest stable isotope; or else 0."""
+    charge, mass = divmod(za, 1000)
+    if not 0 < charge < 99:
+        return 0
+    stable = (each.isotope for each in periodictable.elements[charge] if each.abundance)
+    within = 25 + 3 * (mass - (_FIRST_MASS.get(charge) or min(stable, default=0)))
+    return 100 * charge + within * bool(mass) if 0 < within < 100 or not mass else 0
 
 
 def standard_name(name: str) -> str:

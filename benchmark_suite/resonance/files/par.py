@@ -11,7 +11,7 @@ from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Nuclide
 
 from .levels import ParGroup
-from .parsing import naming
+from .parsing import fortran_field, naming
 from .sammy.par import FIELD, FIELDS, MEV, ListedLevel, ParFile, read_par_file
 
 MAX_GROUP = 99  # that two columns can hold
@@ -59,6 +59,11 @@ def par_levels(path: Path, file: ParFile, groups: Groups) -> Ladder:
 
 
 def write_par(ladder: Ladder, groups: Groups, path: Path) -> None:
+    """The levels alone."""
+    path.write_text("\n".join([*level_cards(ladder, groups, path), "", ""]))
+
+
+def level_cards(ladder: Ladder, groups: Groups, path: Path) -> list[str]:
     """Energies and widths are flagged as varied, ready for SAMMY to refine."""
     known = {
         group.label: (number, group)
@@ -82,8 +87,9 @@ def write_par(ladder: Ladder, groups: Groups, path: Path) -> None:
             own = numbers[start : start + FIELDS]
             flags = " 1" * len(own) + " 0" * (FIELDS - len(own))
             goes_on = " -1.0" if start + FIELDS < len(numbers) else ""
-            lines.append(f"{''.join(map(_field, own)):{FIELDS * FIELD}}{flags}{number:2}{goes_on}\n")
-    path.write_text("".join(lines) + "\n")
+            fields = "".join(fortran_field(each, FIELD) for each in own)
+            lines.append(f"{fields:{FIELDS * FIELD}}{flags}{number:2}{goes_on}")
+    return lines
 
 
 def _own_groups(file: ParFile, described: Sequence[ParGroup | None]) -> list[ParGroup | None]:
@@ -110,9 +116,3 @@ def _row(level: ListedLevel, groups: Sequence[ParGroup | None]) -> tuple[ParGrou
             f"a {which} channel has a width, but spin group {level.group} has no such channel"
         )
     return group, level.widths[: 1 + group.further]
-
-
-def _field(value: float) -> str:
-    """As many digits as fit after a blank. There is always a point, or Fortran would imply one."""
-    texts = (f"{value:#.{digits}G}" for digits in range(FIELD - 2, 0, -1))
-    return next(text for text in texts if len(text) < FIELD).rjust(FIELD)

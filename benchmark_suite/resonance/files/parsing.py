@@ -39,6 +39,12 @@ def fortran_number(field: str, path: Path, line: int) -> float:
         raise InputError(f"{path}, line {line}: {error}") from None
 
 
+def fortran_field(value: float, columns: int) -> str:
+    """As many digits as fit after a blank. There is always a point, or Fortran would imply one."""
+    texts = (f"{value:#.{digits}G}" for digits in range(columns - 2, 0, -1))
+    return next(text for text in texts if len(text) < columns).rjust(columns)
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Put the source in front of an error raised by a type that does not know where its values came from."""

@@ -49,7 +49,7 @@ from .codes import (
 )
 
 _NUMBERS = re.compile(r"[-+.0-9eEdD ]{66}")
-_MAX_NUMBERS = 120_000_000  # in one record, as the covariance of 15,000 parameters has
+_MAX_NUMBERS = 50_000_000  # in one record, as the covariance of 10,000 parameters has
 
 _NAMES = {4: "Adler-Adler", 5: "general R-matrix", 6: "hybrid R-function"}  # LRF
 _RESAMPLED = 1.005  # the ratio of energies at which another law is made linear, which holds it to 1e-5 or so
