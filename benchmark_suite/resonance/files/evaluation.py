@@ -26,6 +26,7 @@ from benchmark_suite.resonance.physics.theory.cross_sections import CrossSection
 from .parsing import fortran_number
 
 _RESONANCE_SECTION, _COVARIANCE_SECTION = " 2151", "32151"  # MF and MT, in columns 71-75
+FILE_2_ALONE = "its resolved resonances, without any background that File 3 adds"  # for a summary
 # A fit leaves out channels that hold less than this share of the capture widths, as U-238's fission does.
 MINOR_CHANNELS = 0.05
 

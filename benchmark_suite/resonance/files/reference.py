@@ -11,13 +11,13 @@ from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import MAX_FISSION_CHANNELS, Nuclide
 
-from .evaluation import Evaluation, is_evaluation, read_evaluation
+from .evaluation import FILE_2_ALONE, Evaluation, is_evaluation, read_evaluation
 from .ladders import LadderTable, read_ladder_table
 from .levels import ParGroup
 from .par import groups_of, par_levels
 from .parsing import naming
 from .sammy.par import read_par_file
-from .sammy.target import TARGET_CARDS, own_nuclides
+from .sammy.target import TARGET_CARDS, WITHOUT_EFFECT, own_nuclides
 
 SAME_MASS = 0.5  # neutron masses: neighbouring isotopes differ by one
 
@@ -32,17 +32,20 @@ def read_reference(
     """
     if is_evaluation(path):
         isotopes = read_evaluation(path).isotopes()
-        notes.append(f"{path.name}: its resolved resonances, without any background that File 3 adds")
+        notes.append(f"{path.name}: {FILE_2_ALONE}")
         with naming(path):
             return _placed(isotopes, data.nuclides, exact)
     fitted = sorted({group.nuclide for group in data.averages}) or list(range(len(data.nuclides)))
     if path.suffix.lower() == ".par":
         file = read_par_file(path)
         if exact and data.others:
-            for title, _ in (each for each in file.card_sets if each.title.key in TARGET_CARDS):
-                raise title.refusal(
-                    "for a mixture that is described elsewhere, a change of radii or isotopes"
-                )
+            for title, _ in file.card_sets:
+                if title.key in TARGET_CARDS:
+                    raise title.refusal(
+                        "for a mixture that is described elsewhere, a change of radii or isotopes"
+                    )
+                if title.key not in WITHOUT_EFFECT:
+                    notes.append(f"{path.name}, line {title.line}: the cards {title.key} are not used")
         elif exact and (parts := own_nuclides(file, data.nuclide, groups, notes)):
             with naming(path):
                 return _placed([Evaluation.of([part]) for part in parts], data.nuclides, exact)

@@ -72,7 +72,7 @@ class Integrals:
 
     @classmethod
     def of(cls, jets: Floats) -> Integrals:
-        """From an array with the `Partial`s along its first axis, and the value and derivatives along its last."""
+        """From an array with each `Partial` along its first axis, and the value and derivatives along its last."""
         reactions = vars(CrossSections.of(jets))
         return cls(**{name: Linearised(jet[..., 0], jet[..., 1:]) for name, jet in reactions.items()})
 

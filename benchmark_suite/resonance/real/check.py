@@ -10,7 +10,7 @@ from benchmark_suite.measured.folder import FitFolder
 from benchmark_suite.resonance.allowances import Allowances
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.files.description import Described, restricted, span, with_evaluations
-from benchmark_suite.resonance.files.evaluation import Evaluation, is_evaluation
+from benchmark_suite.resonance.files.evaluation import FILE_2_ALONE, Evaluation, is_evaluation
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.files.reference import joined_levels, read_reference
 from benchmark_suite.resonance.files.sammy.case import is_sammy_input
@@ -36,6 +36,9 @@ def check_file(path: Path, out: Path, ladders: Sequence[Path], options: Mapping[
     notes, data = list(described.notes), described.data
     if is_sammy_input(path):
         data = replace(data, allowances=Allowances())
+    else:
+        own = (file for file in dict.fromkeys(described.inputs) if file not in ladders)
+        notes += [f"{file.name}: {FILE_2_ALONE}" for file in filter(is_evaluation, own)]
     candidates = _candidates(path, described, ladders, notes)
     with naming(path):
         data = _resolved(data, candidates, notes)

@@ -72,6 +72,10 @@ def test_an_evaluation_also_describes_the_nuclide(folder):
     np.testing.assert_allclose(check(folder, ENDF, top=EXACT)[1].model, check(folder, ENDF)[1].model)
 
 
+def test_a_descriptions_own_evaluation_is_said_to_lack_its_background(folder):
+    assert "any background that File 3 adds" in check(folder, top=f"evaluation = '{ENDF}'\n{EXACT}")[0]
+
+
 @pytest.mark.parametrize(
     ("above", "changes"),
     [

@@ -1,5 +1,6 @@
 """The three files of a SAMMY case, as a description of one measurement."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,12 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.allowances import Allowances
 from benchmark_suite.resonance.data import Measurement, ResonanceData
 from benchmark_suite.resonance.files.description import Described
-from benchmark_suite.resonance.files.evaluation import Evaluation, is_evaluation, read_evaluation
+from benchmark_suite.resonance.files.evaluation import (
+    FILE_2_ALONE,
+    Evaluation,
+    is_evaluation,
+    read_evaluation,
+)
 from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS, standard_name
 from benchmark_suite.resonance.files.levels import ParGroup
 from benchmark_suite.resonance.files.parsing import naming
@@ -35,6 +41,7 @@ _RADIUS = 1.45  # fm times the cube root of the compound nucleus's mass, where t
 _TEN_PERCENT = 0.1
 # A Doppler width, over its energy. Beside a narrow level a Gaussian kernel is off by up to three times this.
 _GAUSSIAN_WIDTH = 0.003
+_SPARSE = 2.0  # σ of a kernel: a sum over points this far apart misses its area by 1.4%
 
 # The type of data, by its first five letters.
 _KINDS = {
@@ -91,6 +98,7 @@ def read_case(
         evaluations = [Evaluation.of([part]) for part in parts]
     else:
         evaluations = read_evaluation(par).isotopes()
+        commands.notes += _endf_notes(par, evaluations, heading)
 
     stated = evaluations[0].limits if commands.endf_range and not parameters else heading.numbers(2, first=21)
     rows = _points(dat, commands, sample, window, (stated[0], stated[1] or np.inf))
@@ -104,10 +112,20 @@ def read_case(
     notes = [
         f"{dat.name}: {len(rows):,} points in SAMMY's {commands.data_format.label} format",
         *commands.notes,
+        *_grid_notes(data),
     ]
     return Described(
         data, dict(enumerate(evaluations)), notes=notes, inputs=(inp, par, dat), numbering=numbered
     )
+
+
+def _endf_notes(path: Path, isotopes: list[Evaluation], heading: Card) -> Iterator[str]:
+    """SAMMY takes the mass from the evaluation too, so another one in the input file is only a sign of a mix-up."""
+    yield f"{path.name}: {FILE_2_ALONE}"
+    stated, masses = heading.number(11, 20), [each.ranges[0].awr * NEUTRON_MASS for each in isotopes]
+    if stated and not min(masses) - 1 < stated < max(masses) + 1:
+        names = ", ".join(each.ranges[0].name for each in isotopes)
+        yield f"{path.name} is of {names}, but {heading.path.name} states a mass of {stated:g}"
 
 
 def _kind(card: Card, commands: Commands) -> str:
@@ -227,6 +245,19 @@ def _check_doppler(command: Card, data: ResonanceData) -> None:
         raise command.error(
             f"the command {command.text.strip().upper()!r} is not implemented at {lowest:.3g} eV, where that "
             "approximation departs from the free gas; delete the line to use the exact kernel"
+        )
+
+
+def _grid_notes(data: ResonanceData) -> Iterator[str]:
+    """SAMMY's broadening is a sum over the data's own energies, and a few more around narrow levels."""
+    setup = data.measurements[-1].setup
+    energy = setup.energy[1:]
+    doppler = np.sqrt(2 * energy) * doppler_width(data.nuclide, setup.temperature)
+    sigma = np.hypot(doppler, setup.resolution.width(energy))
+    if sparse := np.count_nonzero((np.diff(setup.energy) > _SPARSE * sigma) & (sigma > 0)):
+        yield (
+            f"{sparse:,} points lie further apart than the broadening is wide. It is integrated exactly here; "
+            "SAMMY's sum over the points can be percents off there, unless NXTRA adds more"
         )
 
 

@@ -44,7 +44,7 @@ class CrossSections:
 
     @classmethod
     def of(cls, values: Floats) -> CrossSections:
-        """From an array with the `Partial`s along its first axis."""
+        """From an array with each `Partial` along its first axis."""
         total, capture = values[Partial.TOTAL], values[Partial.CAPTURE]
         fission = values[Partial.FISSION] if len(values) > Partial.FISSION else np.zeros(total.shape)
         return cls(total, reduce(np.subtract, values), capture, fission)

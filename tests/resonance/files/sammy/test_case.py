@@ -1,6 +1,7 @@
 """A SAMMY case's cards and commands, on a small case that is changed one card at a time."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -130,7 +131,13 @@ def test_commands_that_leave_the_curve_alone_are_accepted(case, command):
 def test_the_high_energy_approximation_is_refused_at_low_energies_unless_the_levels_are_found_anew(case):
     with pytest.raises(InputError, match="line 4: the command 'HEGA' is not implemented at 5 eV"):
         case("twenty", "twenty\nhega")
-    assert "exact free-gas kernel stands in" in case("twenty", "twenty\nhega", for_fit=True).notes[-1]
+    assert "exact free-gas kernel stands in" in case("twenty", "twenty\nhega", for_fit=True).notes[1]
+
+
+def test_an_evaluation_of_another_mass_in_place_of_the_parameters_is_named(case):
+    notes = case(levels=(Path(__file__).parents[1] / "evaluations/hafnium.endf").read_text()).notes
+    assert "without any background that File 3 adds" in notes[1]
+    assert notes[2] == "case.par is of Hf-177, but case.inp states a mass of 235.04"
 
 
 def test_without_broadening_there_is_no_card_for_it(case):

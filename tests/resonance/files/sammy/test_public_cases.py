@@ -85,6 +85,7 @@ def test_the_curve_is_sammys(reference_data, tmp_path, number):
 def test_where_sammys_grid_is_coarse_the_curve_is_that_of_a_fine_one(reference_data, tmp_path, number):
     case = PublicCase(reference_data / f"sammy-cases/tr{number}", tmp_path)
     described = read_case(case.inp, case.par, case.dat)
+    assert "further apart than the broadening is wide" in described.notes[-1]
     data = with_evaluations(described.data, described.evaluations)
     setup = data.measurements[0].setup
     kernel, thermal = setup.resolution.kernel(setup.energy, step=0.01), BOLTZMANN * setup.temperature
