@@ -12,7 +12,16 @@ from benchmark_suite.running.process.child import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # as in a fit process; JAX reads this when it is first used
 
-PARTS = ["harness", "fusion", "resonance", "resonance_files", "evaluations", "evaluation_files", "tables"]
+PARTS = [
+    "harness",
+    "fusion",
+    "resonance",
+    "resonance_files",
+    "evaluations",
+    "evaluation_files",
+    "level_statistics",
+    "tables",
+]
 
 
 def _duration(seconds: float | None) -> str:

@@ -72,7 +72,7 @@ def draw_ladder(
     """
     ladders = []
     for group in averages:
-        energy = window[0] + group.spacing * _wigner_sequence((window[1] - window[0]) / group.spacing, rng)
+        energy = window[0] + group.spacing * wigner_sequence((window[1] - window[0]) / group.spacing, rng)
         neutron = group.neutron_width(as_mixture(nuclide)[group.nuclide], energy) * rng.chisquare(
             1, len(energy)
         )
@@ -84,7 +84,7 @@ def draw_ladder(
     return Ladder.joined(*ladders).sorted()
 
 
-def _wigner_sequence(length: float, rng: np.random.Generator) -> Floats:
+def wigner_sequence(length: float, rng: np.random.Generator) -> Floats:
     """Points in (0, length) of a stationary sequence whose spacings follow Wigner's surmise with mean 1."""
     if length > MAX_LEVELS:
         raise InputError(

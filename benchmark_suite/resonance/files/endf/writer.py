@@ -31,7 +31,9 @@ from .listing import Listing, Section, numbered
 
 LOWEST, HIGHEST = 1e-5, 2e7  # eV: the span of every neutron evaluation
 PLACEHOLDER_MAT = 9999
-MAX_PARAMETERS = 7000  # in one range's covariance, which then fills 300 MB. ERRORR has room for 4400
+MAX_PARAMETERS = (
+    5500  # in the covariance, which then fills the 200 MB that can be read. ERRORR has room for 4400
+)
 _FORMATS: dict[int, type[Listing]] = {3: WaveListing, 7: GroupListing}  # by LRF
 _FINE_GRID = 0.7  # the share of a level's energy at which ERRORR's finer grid for it starts
 _NU_BAR = 2.4  # BROADR wants one beside any fission

@@ -1,0 +1,1 @@
+"""What evaluators check of an evaluation: its level statistics and its integral quantities."""

@@ -1,0 +1,196 @@
+"""The mean spacing and strength of one partial wave, from a list of levels that is not complete.
+
+Complete ladders are drawn, and spoiled as a measurement spoils them, each by a different amount. A regression over
+those that then look like the real list tells how far its count and its summed strength are from the means.
+docs/evaluation-files.md has the method.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import erfc
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.synthetic.experiment import wigner_sequence
+
+MIN_LEVELS = 3
+_LADDERS, _NEAREST = 2000, 600
+_REDRAWS = 50  # of which doubtful levels exist
+
+# The ranges from which each simulated measurement is drawn.
+_THRESHOLD = 1e-4, 1.0  # of detection at the top of the window, over the listed mean; even in its logarithm
+_SIGNIFICANCE = 1.0, 8.0  # the same in units of the noise, where the levels' errors tell that
+_GROWTH = 0.75, 2.5  # the power of the energy with which that threshold of gΓn rises
+_SOFTNESS = 0.2, 1.0  # the 1σ of its logarithm from level to level
+_BLUR = 0.0, 3.0  # instrument widths within which equal levels merge
+_SHADOW = 0.0, 0.2  # the power of their ratio by which a stronger level hides a weaker one from further away
+_INVENTED = 0.0, 0.06  # levels at the threshold that do not exist, for each that is listed
+_MOST_MERGED = 1.5  # levels for each that is resolved
+_LEAST_SEEN = 0.1  # share of the levels
+_WELL_MEASURED = 0.25  # the quantile of the levels' errors that is taken for the noise
+
+# What is compared: the shares of levels that are weaker than these, in mean strengths, and nearer to a neighbour
+# than those, in instrument widths.
+_WEAK, _NEAR = np.array([[0.003], [0.02], [0.1], [0.5]]), np.array([[1.0], [2.0], [4.0]])
+
+
+class Corrected(NamedTuple):
+    """A mean over endless ladders, with its relative 1σ."""
+
+    value: float
+    relative_error: float
+
+
+class Levels(NamedTuple):
+    """Energies (eV), and for each what makes it visible: gΓn (eV) times its nuclide's abundance."""
+
+    energy: Floats
+    area: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """The levels that were found of one partial wave, and how they were looked for.
+
+    Args:
+        found, existence: the levels, and the probability that each exists.
+        error: the 1σ of each one's area, or 0.
+        others: those of other waves and nuclides, which can hide them.
+        grid: even energies (eV) from one end of the window to the other.
+        area_per_strength: there, the `area` of a level whose strength gΓn^l is 1 eV.
+        resolution: there, the instrument's width (eV).
+        densities, strengths: each spin group's share of the levels, and its mean strength over that of all.
+    """
+
+    found: Levels
+    existence: Floats
+    error: Floats
+    others: Levels
+    grid: Floats
+    area_per_strength: Floats
+    resolution: Floats
+    densities: Floats
+    strengths: Floats
+
+    def strength(self, levels: Levels) -> Floats:
+        """The gΓn^l (eV) of each."""
+        return levels.area / np.interp(levels.energy, self.grid, self.area_per_strength)
+
+    def corrected(self) -> tuple[Corrected, Corrected]:
+        """How many levels such a window holds on average, and the sum of their strengths (eV)."""
+        rng = np.random.default_rng(0)
+        lists = [rng.random(len(self.existence)) < self.existence for _ in range(_REDRAWS)]
+        listed = [Levels(*np.array(self.found)[:, kept]) for kept in lists if kept.sum() > 1]
+        real = np.array([self._traits(levels) for levels in listed])
+        traits, gains = map(np.array, zip(*(self._simulated(rng) for _ in range(_LADDERS)), strict=True))
+
+        offsets = (traits - real.mean(axis=0)) / (scale := traits.std(axis=0) + 1e-9)
+        nearest = np.linalg.norm(offsets, axis=1).argsort()[:_NEAREST]
+        design = np.column_stack([np.ones(_NEAREST), offsets[nearest]])
+        inverse = np.linalg.pinv(design, rcond=1e-3)
+        fit = inverse @ gains[nearest]
+        scatter = ((gains[nearest] - design @ fit) ** 2).sum(axis=0) / (_NEAREST - design.shape[1])
+
+        logs = np.log([self._sums(levels) for levels in listed]) + fit[0]
+        logs += (real - real.mean(axis=0)) / scale @ fit[1:]
+        errors = np.sqrt(scatter * (1 + inverse[0] @ inverse[0]) + logs.var(axis=0))
+        count, strength = map(Corrected, np.exp(logs.mean(axis=0)).tolist(), errors.tolist())
+        return count, strength
+
+    @cached_property
+    def _expected(self) -> tuple[float, float]:
+        return self.existence.sum(), float(self.existence @ self.strength(self.found))
+
+    def _sums(self, levels: Levels) -> tuple[float, float]:
+        return len(levels.energy), self.strength(levels).sum()
+
+    def _simulated(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """A list's traits, and the logarithms of the factors that take its `_sums` to their means."""
+        listed, strength = self._expected
+        room = np.exp(3 / np.sqrt(listed))  # several times the sampling error
+        while True:
+            threshold = self._threshold(rng)
+            count = self._count(threshold) * _log_uniform(rng, 1 / room, _MOST_MERGED * room)
+            levels = self._resolved(
+                self._visible(self._drawn(count, strength / count, rng), threshold, rng), rng
+            )
+            if len(levels.energy) > 1:
+                return self._traits(levels), np.log(np.divide((count, strength), self._sums(levels)))
+
+    def _threshold(self, rng: np.random.Generator) -> Floats:
+        """The least area that is found, on the grid."""
+        (listed, strength), growth, top = self._expected, rng.uniform(*_GROWTH), self.grid[-1]
+        noise = np.sort((self.error / (self.found.energy / top) ** growth)[self.error > 0])
+        if len(noise) >= MIN_LEVELS:
+            at_top = _log_uniform(rng, *_SIGNIFICANCE) * noise[int(_WELL_MEASURED * len(noise))]
+        else:
+            at_top = _log_uniform(rng, *_THRESHOLD) * strength / listed * self.area_per_strength[-1]
+        # The listed levels were found, whatever their errors say.
+        at_top = min(at_top, (self.found.area / (self.found.energy / top) ** growth).max())
+        return at_top * (self.grid / top) ** growth
+
+    def _count(self, threshold: Floats) -> float:
+        """About how many levels there must be, for the listed ones to pass the threshold."""
+        listed, strength = self._expected
+        count, least = listed, (threshold / self.area_per_strength)[:: len(threshold) // 20]
+        for _ in range(4):
+            count = listed / max(erfc(np.sqrt(least * count / strength / 2)).mean(), _LEAST_SEEN)
+        return count
+
+    def _drawn(self, count: float, mean: float, rng: np.random.Generator) -> Levels:
+        places = [wigner_sequence(count * share, rng) / (count * share) for share in self.densities]
+        energy = self.grid[0] + np.ptp(self.grid) * np.concatenate(places)
+        strength = (
+            mean * np.repeat(self.strengths, list(map(len, places))) * rng.normal(size=len(energy)) ** 2
+        )
+        return Levels(energy, strength * np.interp(energy, self.grid, self.area_per_strength))
+
+    def _visible(self, levels: Levels, threshold: Floats, rng: np.random.Generator) -> Levels:
+        """Those above the threshold, and some that noise has made."""
+        invented = rng.uniform(
+            self.grid[0], self.grid[-1], rng.poisson(rng.uniform(*_INVENTED) * self._expected[0])
+        )
+        energy = np.concatenate([levels.energy, invented])
+        least = np.interp(energy, self.grid, threshold) * rng.lognormal(
+            0, rng.uniform(*_SOFTNESS), len(energy)
+        )
+        area = np.concatenate([levels.area, least[len(levels.energy) :]])
+        return Levels(energy[area >= least], area[area >= least])
+
+    def _resolved(self, levels: Levels, rng: np.random.Generator) -> Levels:
+        """Of two neighbours that are too close, the stronger takes the other's area."""
+        energy, area = np.hstack([levels, self.others])
+        order = energy.argsort()
+        energy, area = energy[order], area[order]
+        ratio = np.maximum(area[1:] / area[:-1], area[:-1] / area[1:])
+        reach = rng.uniform(*_BLUR) * np.interp(energy[1:], self.grid, self.resolution)
+        (pairs,) = np.nonzero(np.diff(energy) < reach * ratio ** rng.uniform(*_SHADOW))
+        is_falling = area[pairs] > area[pairs + 1]
+        host = np.arange(len(energy))
+        host[pairs + is_falling] = pairs + ~is_falling
+        while (host != host[host]).any():
+            host = host[host]
+        area = np.bincount(host, area, len(host))
+        is_kept = (area > 0) & (order < len(levels.energy))
+        return Levels(energy[is_kept], area[is_kept])
+
+    def _traits(self, levels: Levels) -> Floats:
+        """What shows how much a list has lost: its weak levels and its close pairs, and their trend with energy."""
+        strength = self.strength(levels)
+        strength /= strength.mean()
+        place = 2 * (levels.energy - self.grid[0]) / np.ptp(self.grid) - 1
+        every = np.sort(np.concatenate([levels.energy, self.others.energy, [-np.inf, np.inf]]))
+        own = every.searchsorted(levels.energy)
+        gap = np.minimum(every[own + 1] - every[own], every[own] - every[own - 1])
+        weak = np.exp(-strength / _WEAK)
+        near = np.exp(-((gap / np.interp(levels.energy, self.grid, self.resolution) / _NEAR) ** 2))
+        shares = np.vstack([weak, weak[1:] * place, near, near[-1] * weak[-2], place]).mean(axis=1)
+        return np.array([*shares, np.log(len(strength)), np.log(strength.min())])
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()

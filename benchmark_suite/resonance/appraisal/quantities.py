@@ -1,0 +1,190 @@
+"""An evaluation's average parameters and integral quantities, each with its uncertainty and what it covers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.special import gammainc
+from tabulate import tabulate
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.core.errors import InputError
+from benchmark_suite.resonance.data import LevelUncertainty, ResonanceData
+from benchmark_suite.resonance.files.evaluation import Evaluation
+from benchmark_suite.resonance.physics.channels import ReactionKind
+from benchmark_suite.resonance.physics.integrals import (
+    CADMIUM_CUTOFF,
+    STELLAR_KT,
+    THERMAL,
+    Integrals,
+    laboratory_kt,
+    maxwellian_averages,
+    resonance_integrals,
+    thermal_cross_sections,
+)
+
+from .missed import MIN_LEVELS
+from .plots import plot_statistics
+from .waves import WaveStatistics, wave_statistics
+
+_LOWEST = 1e-5  # eV
+_SHOWN_IN = {"": (1e4, "× 10⁻⁴")}  # a strength function's customary unit
+
+
+class Appraised(NamedTuple):
+    """A value with its 1σ, which is None if the levels have none. `extent` says what it stands for."""
+
+    value: float
+    uncertainty: float | None
+    unit: str
+    extent: str
+
+
+@dataclass(frozen=True, eq=False)
+class Appraisal:
+    """What `appraise` finds.
+
+    Args:
+        quantities: by name: "D0", "S0", "D1"..., "thermal capture", "capture resonance integral", "Maxwellian
+            capture" and their like. In a mixture each starts with its nuclide's name, as "Hf-177 D0" does.
+        waves: the levels that the statistics come from, by a name for each partial wave.
+        window: in eV.
+    """
+
+    quantities: dict[str, Appraised]
+    waves: dict[str, WaveStatistics]
+    window: tuple[float, float]
+
+    def lines(self) -> list[str]:
+        """For a summary."""
+        rows = [[name, _with_error(each), each.extent] for name, each in self.quantities.items()]
+        lines = tabulate(rows, ["quantity", "value ± 1σ", "covers"], disable_numparse=True).splitlines()
+        few = (name for name, wave in self.waves.items() if wave.count is None)
+        return lines + [
+            f"{name}: fewer than {MIN_LEVELS} levels, so no mean spacing or strength." for name in few
+        ]
+
+    def figure(self) -> Figure:
+        """Staircases, and Wigner and Porter-Thomas plots, in a row for each partial wave."""
+        return plot_statistics(self.window, self.waves)
+
+
+def appraise(
+    data: ResonanceData, evaluation: Evaluation, uncertainty: LevelUncertainty | None = None
+) -> Appraisal:
+    """The quantities that evaluators check, for each nuclide that was fitted.
+
+    Args:
+        data: what was fitted. The statistics are of the levels in its window.
+        evaluation: with a range for each of `data.nuclides`. Integrals cover its `limits`, or else the window.
+        uncertainty: of each of `evaluation.parameters`. Its errors are used only if the evaluation has no covariance.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> case = example_case()
+    >>> list(appraise(case.data, Evaluation(case.data.nuclides, case.truth)).quantities)
+    ['D0', 'S0', 'thermal capture', 'capture resonance integral', 'Maxwellian capture']
+    """
+    count = len(evaluation.parameters)
+    if len(evaluation.ranges) != len(data.nuclides):
+        raise InputError(
+            f"the sample has {len(data.nuclides)} nuclides, but the evaluation {len(evaluation.ranges)}"
+        )
+    if uncertainty is not None and len(uncertainty.energy) != count:
+        raise InputError(f"the evaluation has {count} levels, but its uncertainty {len(uncertainty.energy)}")
+    covariance = _covariance(evaluation, uncertainty)
+    existence = np.ones(count) if uncertainty is None else uncertainty.existence
+    waves = list(wave_statistics(data, evaluation, existence, covariance))
+
+    quantities, named = dict[str, Appraised](), dict[str, WaveStatistics]()
+    for place in sorted({wave.place for wave in waves}):
+        prefix = f"{data.nuclides[place].name or f'nuclide {place}'} " * bool(data.others)
+        own = [wave for wave in waves if wave.place == place]
+        found = [each for wave in own for each in _averages(wave, data.window)]
+        found += _integrals(evaluation, place, data.window, covariance)
+        quantities |= {prefix + name: quantity for name, quantity in found}
+        named |= {f"{prefix}l = {wave.l}": wave for wave in own}
+    return Appraisal(quantities, named, data.window)
+
+
+def _covariance(evaluation: Evaluation, uncertainty: LevelUncertainty | None) -> Floats | None:
+    """The evaluation's own, or else that of independent errors. A level's further widths share theirs evenly."""
+    if evaluation.covariance is not None or uncertainty is None:
+        return evaluation.covariance
+    amplitude = np.linalg.norm(evaluation.parameters.further_amplitudes, axis=1, keepdims=True)
+    further = np.reshape(0.0 if uncertainty.further_width is None else uncertainty.further_width, (-1, 1))
+    sigma = vars(uncertainty) | {"further_amplitudes": further / np.where(amplitude, 2 * amplitude, np.inf)}
+    return np.diag(evaluation.layout.pack(sigma, ()) ** 2)  # type: ignore[arg-type]
+
+
+def _averages(wave: WaveStatistics, window: tuple[float, float]) -> Iterator[tuple[str, Appraised]]:
+    if wave.count is None or wave.summed_strength is None:
+        return
+    width = window[1] - window[0]
+    spacing, strength = width / wave.count.value, wave.summed_strength.value / width / (2 * wave.l + 1)
+    listed, expected = len(wave.levels), wave.existence.sum()
+    counted = f"{listed} levels listed" + f", {expected:.0f} by their probabilities" * (
+        round(expected) != listed
+    )
+    extent = f"{counted}, {wave.count.value:.0f} with those missed"
+    yield f"D{wave.l}", Appraised(spacing, spacing * wave.count.relative_error, "eV", extent)
+    yield f"S{wave.l}", Appraised(strength, strength * wave.summed_strength.relative_error, "", "the same")
+
+
+def _integrals(
+    evaluation: Evaluation, place: int, window: tuple[float, float], covariance: Floats | None
+) -> Iterator[tuple[str, Appraised]]:
+    """Those of the pure nuclide."""
+    nuclide, ladder = replace(evaluation.ranges[place], abundance=1.0), evaluation.parameters
+    low, high = nuclide.limits or window
+    nuclide, low = replace(nuclide, limits=None), max(low, _LOWEST)
+    absorption = ["capture", *["fission"] * (ReactionKind.FISSION in nuclide.reactions)]
+
+    def stated(
+        name: str, reactions: list[str], integrals: Integrals, extent: str
+    ) -> Iterator[tuple[str, Appraised]]:
+        columns = evaluation.layout.of_levels(np.flatnonzero(is_own))
+        for reaction in reactions:
+            each = getattr(integrals, reaction)
+            sigma = (
+                None if covariance is None else float(each.uncertainty(covariance[np.ix_(columns, columns)]))
+            )
+            yield name.format(reaction), Appraised(float(each.value), sigma, "b", extent)
+
+    is_own = ladder.nuclide == place
+    if low <= THERMAL < high:
+        reactions, extent = ["total", "elastic", *absorption], f"at {THERMAL} eV"
+    else:
+        is_own &= ladder.inside((low, high))
+        reactions, extent = absorption, f"only what the levels in {low:g}-{high:g} eV add at {THERMAL} eV"
+    yield from stated(
+        "thermal {}", reactions, thermal_cross_sections(nuclide, ladder[is_own].of_nuclide(0)), extent
+    )
+
+    is_own = ladder.nuclide == place
+    levels = ladder[is_own].of_nuclide(0)
+    if (start := max(low, CADMIUM_CUTOFF)) < high:
+        extent = f"only {start:g}-{high:g} eV, of all above {CADMIUM_CUTOFF} eV"
+        integrals = resonance_integrals(nuclide, levels, (start, high))
+        yield from stated("{} resonance integral", absorption, integrals, extent)
+
+    share = np.ptp(gammainc(2, np.array([low, high]) / laboratory_kt(nuclide, STELLAR_KT)))
+    extent = (
+        f"only {low:g}-{high:g} eV, with {100 * share:.3g}% of the flux at kT = {STELLAR_KT / 1000:g} keV"
+    )
+    yield from stated("Maxwellian {}", ["capture"], maxwellian_averages(nuclide, levels, (low, high)), extent)
+
+
+def _with_error(quantity: Appraised) -> str:
+    """To the second digit of the uncertainty, or else to four of the value."""
+    factor, unit = _SHOWN_IN.get(quantity.unit, (1, quantity.unit))
+    value = factor * quantity.value
+    if not quantity.uncertainty:
+        return f"{value:.4g} {unit}"
+    sigma = factor * quantity.uncertainty
+    digits = max(0, 1 - math.floor(math.log10(sigma)))
+    return f"{value:.{digits}f} ± {sigma:.{digits}f} {unit}"
