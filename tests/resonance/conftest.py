@@ -1,5 +1,7 @@
 """Targets that between them have every kind of channel, each with levels near 200 eV."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -44,3 +46,14 @@ TARGETS = {name: (nuclides, ladder) for name, nuclides, ladder in targets()}
 def target(request):
     """The nuclides of a sample, and their levels."""
     return TARGETS[request.param]
+
+
+@pytest.fixture
+def writable_target(target):
+    """The same, but for the table of radii, which no format can hold beside listed channels."""
+    nuclides, ladder = target
+    if nuclides[0].groups:
+        first, second, third = nuclides[0].groups[0].channels
+        if isinstance(second.radius_fm, RadiusTable):
+            return [listed(first, replace(first, spin=2, radius_fm=160.0, external=None), third)], ladder
+    return target

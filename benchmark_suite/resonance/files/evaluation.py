@@ -218,6 +218,8 @@ def read_evaluation(path: str | PathLike[str]) -> Evaluation:
     It reads the Breit-Wigner, Reich-Moore and R-matrix limited formats (LRF 1, 2, 3 and 7), with any number of
     isotopes and ranges. What it cannot compute exactly, it refuses by name with an `InputError`.
 
+    It also reads SAMMY's .par file, whose spin groups are its own or those of the .inp file of the same stem.
+
     >>> import tempfile
     >>> records = [(26056, 55.45, 0, 0, 1, 0), (26056, 1, 0, 0, 1, 0), (1e-5, 5e4, 1, 3, 0, 1),
     ...            (0, 0.54, 0, 0, 1, 0), (55.45, 0, 0, 0, 6, 1), (27790, 0.5, 1409, 1, 0, 0)]
@@ -231,10 +233,13 @@ def read_evaluation(path: str | PathLike[str]) -> Evaluation:
     # Their libraries take longer to load than a fit's whole process.
     from .endf.covariances import read_covariance
     from .endf.resonances import read_ranges
+    from .sammy.input import read_parameters
 
     path = Path(path)
     # endf.Material would parse every other section too, and never returns from a truncated one.
     section, covariances = _sections(path)
+    if not section and path.suffix.lower() == ".par":
+        return Evaluation.of(read_parameters(path))
     if not section:
         raise InputError(f"{path}: no resonance parameters (MF 2, MT 151); is it an ENDF-6 file?")
     parts = list(read_ranges(path, section))

@@ -16,6 +16,7 @@ from .ladders import LadderTable, read_ladder_table
 from .levels import ParGroup
 from .par import groups_of, par_levels
 from .parsing import naming
+from .sammy.input import input_beside
 from .sammy.par import read_par_file
 from .sammy.target import TARGET_CARDS, WITHOUT_EFFECT, own_nuclides
 
@@ -35,6 +36,11 @@ def read_reference(
         notes.append(f"{path.name}: {FILE_2_ALONE}")
         with naming(path):
             return _placed(isotopes, data.nuclides, exact)
+    if exact and (inp := _describing_input(path)):
+        isotopes = read_evaluation(path).isotopes()
+        notes.append(f"{path.name}: with the spin groups, the target and the energy range of {inp.name}")
+        with naming(path):
+            return _placed(isotopes, data.nuclides, exact)
     fitted = sorted({group.nuclide for group in data.averages}) or list(range(len(data.nuclides)))
     if path.suffix.lower() == ".par":
         file = read_par_file(path)
@@ -42,7 +48,7 @@ def read_reference(
             for title, _ in file.card_sets:
                 if title.key in TARGET_CARDS:
                     raise title.refusal(
-                        "for a mixture that is described elsewhere, a change of radii or isotopes"
+                        f"for a mixture, and without {path.stem}.inp beside the file, a change of radii or isotopes"
                     )
                 if title.key not in WITHOUT_EFFECT:
                     notes.append(f"{path.name}, line {title.line}: the cards {title.key} are not used")
@@ -77,6 +83,8 @@ def joined_levels(evaluations: Mapping[int, Evaluation]) -> Ladder:
 
 def listed_evaluation(path: Path, nuclide: Nuclide, needs_radius: bool = False) -> Evaluation:
     """A .par file or a ladder table of this nuclide, which with `needs_radius` must state the radius."""
+    if _describing_input(path):
+        return read_evaluation(path)
     if path.suffix.lower() == ".par":
         file, groups = read_par_file(path), groups_of([nuclide])
         if parts := own_nuclides(file, nuclide, groups, []):
@@ -92,6 +100,10 @@ def listed_evaluation(path: Path, nuclide: Nuclide, needs_radius: bool = False) 
         return _with_levels(nuclide, table.ladder, table)
 
 
+def _describing_input(path: Path) -> Path | None:
+    return input_beside(path) if path.suffix.lower() == ".par" else None
+
+
 def refuse_other_nuclide(found: Nuclide, wanted: Nuclide) -> None:
     if not _same(found, wanted):
         raise InputError(f"it is of {_label(found)}, but the sample is of {_label(wanted)}")
@@ -100,6 +112,11 @@ def refuse_other_nuclide(found: Nuclide, wanted: Nuclide) -> None:
 def _same(one: Nuclide, other: Nuclide) -> bool:
     named_apart = "-" in one.name and "-" in other.name and one.name != other.name
     return abs(one.awr - other.awr) < SAME_MASS and one.spin == other.spin and not named_apart
+
+
+def _identical(one: Nuclide, other: Nuclide) -> bool:
+    """To the digits that files keep."""
+    return np.allclose([one.awr, one.abundance], [other.awr, other.abundance], rtol=1e-6, atol=0)
 
 
 def _label(nuclide: Nuclide) -> str:
@@ -113,6 +130,10 @@ def _placed(
     placed: dict[int, Evaluation] = {}
     for isotope in isotopes:
         places = [place for place, nuclide in enumerate(nuclides) if _same(isotope.ranges[0], nuclide)]
+        if (
+            len(isotopes) > 1
+        ):  # isobars, and the parts of one isotope, are told apart by their masses and abundances
+            places = [place for place in places if _identical(isotope.ranges[0], nuclides[place])] or places
         if len(places) > 1 and exact:  # as where SAMMY's spin groups of one isotope differ in abundance
             abundances = " and ".join(f"{nuclides[place].abundance:g}" for place in places)
             raise InputError(

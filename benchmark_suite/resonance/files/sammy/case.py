@@ -17,7 +17,7 @@ from benchmark_suite.resonance.files.evaluation import (
     is_evaluation,
     read_evaluation,
 )
-from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS, standard_name
+from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS
 from benchmark_suite.resonance.files.levels import ParGroup
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.inference.averages import average_parameters
@@ -27,31 +27,20 @@ from benchmark_suite.resonance.physics.resolution.kernel import NoResolution
 from benchmark_suite.resonance.physics.setup import Corrections, Setup
 from benchmark_suite.resonance.physics.theory.doppler import doppler_width
 
-from .cards import Card, CardSet, Deck
-from .commands import Collisions, Commands, read_commands
+from .cards import Card
+from .commands import Collisions, Commands
 from .data import read_sammy_points
-from .experiment import EXPERIMENT_CARDS, Conditions
-from .groups import ListedGroup, read_groups
+from .experiment import Conditions
+from .input import KINDS, apply_cards, read_input
 from .par import FUDGE, read_par_file
-from .target import TARGET_CARDS, WITHOUT_EFFECT, nuclides
 
 # A fit holds the case's levels outside the range, and this much (b) of a smooth background may correct them.
 SCATTERING = 0.5
-_RADIUS = 1.45  # fm times the cube root of the compound nucleus's mass, where the case gives none
 _TEN_PERCENT = 0.1
 # A Doppler width, over its energy. Beside a narrow level a Gaussian kernel is off by up to three times this.
 _GAUSSIAN_WIDTH = 0.003
 _SPARSE = 2.0  # σ of a kernel: a sum over points this far apart misses its area by 1.4%
 
-# The type of data, by its first five letters.
-_KINDS = {
-    "TRANS": "transmission",
-    "TOTAL": "total",
-    "CAPTU": "capture-cross-section",
-    "ABSOR": "absorption-cross-section",
-    **dict.fromkeys(["ELAST", "SCATT"], "elastic-cross-section"),
-    **dict.fromkeys(["FISSI", "REACT", "INELA"], "fission-cross-section"),
-}
 _YIELDS = {"capture-cross-section": "capture", "fission-cross-section": "fission"}
 
 
@@ -67,36 +56,16 @@ def read_case(
     A case that is read `for_fit` has its levels found anew, so the exact Doppler kernel serves whichever it names.
     The description's data hold the case's levels outside the window, and its evaluations hold them all.
     """
-    deck, conditions = Deck(inp), Conditions()
-    deck.take("the title")
-    heading = deck.take("the element and the energy range")
-    commands = read_commands(deck.until_blank())
-    pairs = deck.until_blank() if commands.particle_pairs else []
-    if commands.broadening:
-        conditions.read_broadening(deck)
-    sample = deck.take("the radius and the thickness")
-    conditions.radius, conditions.thickness = sample.numbers(2)
-    kind = _kind(deck.take("the type of data"), commands)
-    groups, card_sets = _groups(deck, pairs, commands)
-
+    given = read_input(inp)
+    heading, commands, conditions, sample = given.heading, given.commands, given.conditions, given.sample
+    kind = _kind(given.data_type, commands)
     parameters = None if is_evaluation(par) else read_par_file(par, may_lack_levels=True)
-    if parameters:
-        groups, card_sets = parameters.groups or groups, card_sets + parameters.card_sets
-        if not groups:
-            raise InputError(f"{inp}: no spin groups, and {par.name} has none either")
-    _apply(card_sets, groups if parameters else None, conditions)
-
     numbered: list[ParGroup | None] = []
     if parameters:
-        mass = heading.number(11, 20)
-        radius = conditions.radius or _RADIUS * (NEUTRON_MASS + max(mass, 0)) ** (1 / 3)
-        parts, numbered = nuclides(
-            groups, parameters.levels, mass, radius, commands.formalism, "fission" in kind
-        )
-        if len(parts) == 1 and "-" in (name := standard_name(heading.word(1, 10))):
-            parts = [(replace(parts[0][0], name=name), parts[0][1])]
+        parts, numbered = given.with_parameters(par, parameters)
         evaluations = [Evaluation.of([part]) for part in parts]
     else:
+        apply_cards(given.card_sets, None, conditions)
         evaluations = read_evaluation(par).isotopes()
         commands.notes += _endf_notes(par, evaluations, heading)
 
@@ -129,7 +98,7 @@ def _endf_notes(path: Path, isotopes: list[Evaluation], heading: Card) -> Iterat
 
 
 def _kind(card: Card, commands: Commands) -> str:
-    if (kind := _KINDS.get(card.key)) is None:
+    if (kind := KINDS.get(card.key)) is None:
         raise card.refusal(f"the type of data {card.text.strip().upper()!r}")
     if commands.collisions is Collisions.THIN or kind in ("transmission", "total"):
         return kind
@@ -142,28 +111,6 @@ def _kind(card: Card, commands: Commands) -> str:
     if commands.per_thickness is None:
         raise card.error("a shielded sample needs NORMALIZE AS YIELD, or NORMALIZE AS CROSS SECTION")
     return _YIELDS[kind]
-
-
-def _groups(deck: Deck, pairs: list[Card], commands: Commands) -> tuple[list[ListedGroup], list[CardSet]]:
-    """The rest of the input file."""
-    if "." in deck.top.word(1, 5):  # the target's spin, as old files have it, which SAMMY no longer reads
-        deck.take("the spin groups")
-    groups = [] if deck.top.is_title else read_groups(deck.until_blank(), pairs)
-    deck.skip_blanks()
-    if commands.collisions is not Collisions.THIN and not deck.top.is_title:
-        deck.until_blank()  # the sample's size, which an infinite slab lacks
-    return groups, deck.card_sets()
-
-
-def _apply(card_sets: list[CardSet], groups: list[ListedGroup] | None, conditions: Conditions) -> None:
-    """Later cards override earlier ones. Without groups, the levels come from an ENDF-6 file."""
-    for title, cards in card_sets:
-        if title.key in TARGET_CARDS and groups is not None:
-            TARGET_CARDS[title.key](cards, groups)
-        elif title.key in EXPERIMENT_CARDS:
-            EXPERIMENT_CARDS[title.key](conditions, cards)
-        elif title.key not in WITHOUT_EFFECT:
-            raise title.refusal(f"the set of cards {title.text.strip().upper()[:60]!r}")
 
 
 def _points(

@@ -75,20 +75,8 @@ def correlated(nuclides, ladder):
     return replace(plain, covariance=factor @ factor.T * (owner == owner[:, None]))
 
 
-def with_constant_radii(nuclide):
-    """A table of radii has no place beside listed channels."""
-    if not nuclide.groups:
-        return nuclide
-    first, *others = nuclide.groups[0].channels
-    others = [
-        replace(first, spin=2, external=None) if isinstance(c.radius_fm, RadiusTable) else c for c in others
-    ]
-    return replace(nuclide, groups=[ChannelGroup(2, (first, *others))])
-
-
-def test_every_kind_of_channel_comes_back_with_its_uncertainties(target, tmp_path):
-    nuclides, ladder = target
-    nuclides = [with_constant_radii(each) for each in nuclides]
+def test_every_kind_of_channel_comes_back_with_its_uncertainties(writable_target, tmp_path):
+    nuclides, ladder = writable_target
     ours, edges = correlated(nuclides, ladder), [100, 204, 207, 300]
     write_endf(tmp_path / "a.endf", ours)
     back = read_evaluation(tmp_path / "a.endf")
