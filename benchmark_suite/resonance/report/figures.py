@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import cycle, pairwise
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
@@ -29,11 +32,12 @@ from benchmark_suite.resonance.real.agreement import Agreement, agreement
 from benchmark_suite.resonance.real.windows import Window
 
 TRUE, FITTED = "tab:green", "tab:red"  # as in the paper
-POINTS_A_ROW = 600
-MAX_ROWS = 8
+POINTS_A_ROW, LEVELS_A_ROW = 900, 60  # either alone fills one
+MAX_ROWS = 24
 UNIT_RANGE = ("transmission", "capture", "fission")  # kinds that are always drawn on a linear scale
 LOG_RANGE = 30.0  # the others are logarithmic where they span this factor
-MAX_LABELS = 25  # levels of a row that are labelled with their J
+LABEL_SIZE, LETTER_WIDTH = 7, 0.65  # in points, and in those sizes
+WAVE_LETTERS = "spdfg"
 
 
 def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> Figure:
@@ -45,9 +49,9 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
     figure = Figure(figsize=(10, 0.3 + 0.9 * sum(heights)), layout="constrained")
     levels, *panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     measured, (sigma, *errors) = panels[: len(kinds)], panels[len(kinds) :]
-    _levels(
-        levels, {"true": case.truth, "fitted": estimate.ladder}, data.window, [TRUE, FITTED], data.nuclides
-    )
+    ladders = {"true": case.truth, "fitted": estimate.ladder}
+    _levels(levels, ladders, data.window, [TRUE, FITTED], data.nuclides)
+    _legend(levels, _level_key(ladders, data.nuclides))
     for axes, kind in zip(measured, kinds, strict=True):
         _measurements(axes, kind, {"fit": fit}, data.window)
         _legend(axes)
@@ -92,11 +96,11 @@ def plot_fit(
     """Real measurements with each fitter's model and levels, and the first one's residuals."""
     first = next(iter(fits.values()))
     kinds = _kinds(first)
-    energy = max((part.energy for part in first), key=len)
-    rows = min(MAX_ROWS, 1 + len(energy) // POINTS_A_ROW)
-    edges = [window[0], *np.quantile(energy, np.arange(1, rows) / rows), window[1]]
-    heights = [0.3 * len(ladders) + 0.1, *[2.4 if rows == 1 else 1.4] * len(kinds), 1.3 if rows == 1 else 0.8]
-    figure = Figure(figsize=(11 if rows == 1 else 15, (sum(heights) + 0.4) * rows), layout="constrained")
+    edges = _row_edges(window, first, ladders)
+    rows = len(edges) - 1
+    heights = [0.36 * len(ladders), *[2.4 if rows == 1 else 1.4] * len(kinds), 1.3 if rows == 1 else 0.8]
+    figure = Figure(figsize=(11 if rows == 1 else 15, (sum(heights) + 0.8) * rows + 0.3))
+    figure.set_layout_engine("constrained", hspace=0)  # which is a share of the whole height
     grid = figure.add_gridspec(rows)
     for row, part in enumerate(pairwise(edges)):
         panels = grid[row].subgridspec(len(heights), 1, height_ratios=heights)
@@ -104,22 +108,41 @@ def plot_fit(
         _levels(levels, ladders, part, ["black"], nuclides)
         for axes, kind in zip(measured, kinds, strict=True):
             _measurements(axes, kind, fits, part)
-        residuals.axhspan(-2, 2, color="0.92")
+        band = residuals.axhspan(-2, 2, color="0.92")
         for index, each in enumerate(first):
             shown = _inside(each.energy, part)
             residuals.plot(each.energy[shown], each.residual[shown], ".", color=f"C{index}", markersize=2)
-        residuals.set(xlim=part, ylabel="Residual (σ)", xlabel="Energy (eV)" if row == rows - 1 else "")
+        residuals.set(xlim=part, ylabel="Residual\n(σ)", xlabel="Energy (eV)" + "\n" * (row < rows - 1))
     entries = {
         label: line
         for axes in measured
         for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    _as_text(
-        figure.legend(
-            entries.values(), entries, loc="outside upper center", ncols=6, fontsize=8, frameon=False
-        )
+    entries = dict(sorted(entries.items(), key=lambda entry: entry[0] in fits))  # measurements, then models
+    entries |= _level_key(ladders, nuclides) | {f"residuals within 2σ ({next(iter(fits))})": band}
+    legend = figure.legend(
+        entries.values(),
+        entries,
+        loc="outside upper center",
+        ncols=4,
+        fontsize=8,
+        frameon=False,
+        markerscale=1.5,
     )
+    _as_text(legend)
     return figure
+
+
+def _row_edges(window: Window, fit: Sequence[Agreement], ladders: Mapping[str, Ladder]) -> list[float]:
+    """Rows are equally full, of the points of the longest measurement and the levels of the longest ladder."""
+    points = max((part.energy[_inside(part.energy, window)] for part in fit), key=len)
+    levels = max((ladder.within(window).energy for ladder in ladders.values()), key=len)
+    energy = np.concatenate([points, levels])
+    order = energy.argsort()
+    filled = np.repeat([1 / POINTS_A_ROW, 1 / LEVELS_A_ROW], [len(points), len(levels)])[order].cumsum()
+    rows = min(MAX_ROWS, 1 + int(filled.max(initial=0)))
+    cuts = energy[order][filled.searchsorted(np.arange(1, rows) / rows * filled.max(initial=0))]
+    return np.unique([*window, *cuts]).tolist()
 
 
 def plot_spin_example(
@@ -210,30 +233,52 @@ def _levels(
     colors: Sequence[str],
     nuclides: Sequence[Nuclide] = (),
 ) -> None:
-    """A row of ticks for each ladder, taller for a larger Γn. Each has its J, and in a mixture its mass number."""
-    masses = [each.name.partition("-")[2] or f"#{place}" for place, each in enumerate(nuclides)]
+    """A row of ticks for each ladder, taller for a larger Γn. Where labels would touch, the stronger level has its."""
+    points = 72 * axes.get_position().width * axes.get_figure(root=True).get_figwidth()  # type: ignore[union-attr]
+    letter = LABEL_SIZE * LETTER_WIDTH * (window[1] - window[0]) / points  # in eV
+    largest = max(each.within(window).neutron_width.max(initial=1e-12) for each in ladders.values())
     for row, (ladder, color) in enumerate(zip(ladders.values(), cycle(colors))):
         shown = ladder.within(window)
-        largest = max(each.within(window).neutron_width.max(initial=1e-12) for each in ladders.values())
-        half = 0.08 + 0.37 * np.sqrt(shown.neutron_width / largest)
-        axes.vlines(shown.energy, row - half, row + half, color=color, linewidth=1.2)
-        if len(shown) <= MAX_LABELS:
-            for energy, j, place in zip(shown.energy, shown.j, shown.nuclide, strict=True):
-                label = f"{masses[place]}\n{j:g}" if len(masses) > 1 else f"{j:g}"
-                axes.annotate(
-                    label,
-                    (energy, row),
-                    (2, 0),
-                    textcoords="offset points",
-                    fontsize=7 - (len(masses) > 1),
-                    va="center",
+        height = 0.12 + 0.38 * np.sqrt(shown.neutron_width / largest)
+        axes.vlines(shown.energy, row + 0.45, row + 0.45 - height, color=color, linewidth=1.2)
+        labels = _level_labels(shown, nuclides)
+        half = letter * (np.char.str_len(labels) + 0.4) / 2
+        centre = np.clip(shown.energy, window[0] + half, window[1] - half)
+        has_room = np.ones(len(shown), bool)
+        for level in np.argsort(-shown.neutron_width, kind="stable"):
+            if has_room[level]:
+                axes.text(
+                    centre[level], row - 0.25, labels[level], fontsize=LABEL_SIZE, ha="center", va="center"
                 )
+                has_room &= np.abs(centre - centre[level]) > half + half[level]
     axes.set_yticks(range(len(ladders)), [name[:30] for name in ladders], fontsize=8, parse_math=False)
     axes.set_ylim(len(ladders) - 0.5, -0.5)
 
 
-def _legend(axes: Axes) -> None:
-    _as_text(axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False))
+def _level_labels(ladder: Ladder, nuclides: Sequence[Nuclide]) -> NDArray[np.str_]:
+    """J, after the letter of any wave but s and, in a mixture, the mass number."""
+    masses = [f"{each.name.partition('-')[2] or f'#{place}'}:" for place, each in enumerate(nuclides)]
+    labels = []
+    for place, l, j, _ in ladder.labels():
+        wave = WAVE_LETTERS[l : l + 1] or f"l{l},"
+        labels.append(f"{masses[place] if len(masses) > 1 else ''}{wave if l else ''}{Fraction(j)}")
+    return np.array(labels, str)
+
+
+def _level_key(ladders: Mapping[str, Ladder], nuclides: Sequence[Nuclide]) -> dict[str, Artist]:
+    meaning = "its J, where there is room" + ",\nafter p, d... for l = 1, 2..." * any(
+        each.l.any() for each in ladders.values()
+    )
+    meaning += ",\nafter its nuclide and a colon" * (len(nuclides) > 1)
+    return {
+        "a level, taller for a larger Γn": Line2D([], [], color="black", marker="|", linestyle=""),
+        meaning: Line2D([], [], color="black", marker="$3$", mew=0, ms=5, linestyle=""),
+    }
+
+
+def _legend(axes: Axes, key: Mapping[str, Artist] | None = None) -> None:
+    entries = (key.values(), key) if key else ()
+    _as_text(axes.legend(*entries, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False))
 
 
 def _as_text(legend: Legend) -> None:
