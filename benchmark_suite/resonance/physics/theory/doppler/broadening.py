@@ -10,7 +10,7 @@ Doppler width is exact, however narrow the resonances. So each energy takes one 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 import numpy as np
@@ -105,7 +105,7 @@ class Doppler:
 
     @cached_property
     def _pieces(self) -> list[Piece]:
-        return self._lattice.pieces(self._energy[self._inner], self._precision)
+        return list(self._lattice.pieces(self._energy[self._inner], self._precision))
 
     def _inside(self, cold: ColdCrossSections, poles: list[Poles], polish: bool) -> Floats:
         """At the inner energies."""
@@ -135,7 +135,7 @@ class Doppler:
         cold: ColdCrossSections,
         poles: list[Poles],
         polish: bool,
-        pieces: list[Piece],
+        pieces: Iterable[Piece],
         at_nodes: Callable[[Piece], Floats],
     ) -> Floats:
         """The same, where each piece needs only the poles near it. `at_nodes` gives E σ at a piece's nodes."""

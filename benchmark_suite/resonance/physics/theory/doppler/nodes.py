@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -20,7 +21,7 @@ _MARGIN = 10.0  # steps beyond some nodes within which poles count. The kernel h
 # The most nodes and energies of a piece, whose arrays then fit in a core's cache. A matrix may serve derivatives.
 _PIECE_NODES, _MATRIX_NODES, _PIECE_ENERGIES = 6000, 320, 4096
 # A little of every pole in a piece leaks through the kernel, so the tiny E σ of thermal energies is kept apart.
-_PIECE_RATIOS = np.array([16.0, 256.0])  # to the lowest √E
+_PIECE_RATIOS = np.array([64.0, 1024.0])  # to the lowest √E
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Nodes:
         np.minimum(nearest[1:] - nearest[:-1], added[1:], out=added[1:])
         return added
 
-    def pieces(self, energy: Floats, precision: DTypeLike | None) -> list[Piece]:
+    def pieces(self, energy: Floats, precision: DTypeLike | None) -> Iterator[Piece]:
         """Ascending energies (eV), cut into runs of a handy size."""
         position = self.position(energy)
         below = self.added(position).cumsum() - (2 * self.half + 1)  # nodes below each stencil
@@ -79,7 +80,7 @@ class Nodes:
         number += np.arange(len(energy)) // _PIECE_ENERGIES
         number += (position[0] * _PIECE_RATIOS).searchsorted(position)
         cuts = [0, *(np.flatnonzero(number[1:] > number[:-1]) + 1).tolist(), len(energy)]
-        return [Piece(self, energy[start:stop], precision) for start, stop in pairwise(cuts)]
+        return (Piece(self, energy[start:stop], precision) for start, stop in pairwise(cuts))
 
     def weights(self, offset: Floats) -> Floats:
         """The kernel of Eq. 5 at each node of a stencil, for energies at these offsets from its middle."""
