@@ -40,26 +40,37 @@ class ReichMooreLevels(WaveLevels):
 
         values, pulls = [], []
         for entrance in wave.entrances:
-            flux = points.scale * barriers[entrance].penetrability
+            flux, rotation = points.scale * barriers[entrance].penetrability, self.rotation(entrance, energy)
             row = _product(inverse[entrance, None], r_matrix)[0]  # of W
             mirrored = flux * points.mirrored(row)
-
-            # Eq. 11, as a factor of each element of the row. Capture is what does not leave by a channel.
-            factor = np.zeros((partials, *row.shape), complex)
-            for index, (channel, barrier) in enumerate(zip(wave.channels, barriers, strict=True)):
-                np.multiply(-barrier.penetrability, mirrored[index], out=factor[Partial.CAPTURE, index])
-                if channel.reaction in PARTIAL_OF:
-                    factor[PARTIAL_OF[channel.reaction], index] = -factor[Partial.CAPTURE, index]
-            quadratic = factor.copy() if with_pulls else factor
-            incoming = flux * -1j
-            factor[Partial.CAPTURE, entrance] += incoming
-            np.multiply(incoming, self.rotation(entrance, energy), out=factor[Partial.TOTAL, entrance])
-            if with_pulls:  # the derivative of each cross section by each element of the R-matrix
-                quadratic += factor
-                pulls.append(inverse[entrance, :, None] * _product(quadratic, inverse)[:, None])
-            factor *= row
-            values.append(np.add.reduce(factor, (1, 2)))
+            # The spin groups share their barriers and their phase, so they are summed first.
+            direct, squared = np.add.reduce(flux * row[entrance]), np.add.reduce(mirrored * row, 1)
+            values.append(self._reactions(direct, squared, barriers, rotation, partials))
+            if with_pulls:  # dW = Y dR Yᵀ, so a row of Y takes the place of each element of W's
+                direct, squared = flux * inverse[entrance], 2 * mirrored[:, None] * inverse
+                factor = self._reactions(direct, squared, barriers, rotation, partials)
+                pulls.append(inverse[entrance, :, None] * factor[:, None])
         return values, pulls
+
+    def _reactions(
+        self,
+        direct: Complexes,
+        squared: Complexes,
+        barriers: list[Barrier],
+        rotation: Complexes,
+        partials: int,
+    ) -> Complexes:
+        """Eq. 11 for each `Partial`, from the term in W_nn and, for each channel c, that in W̄_nc W_nc."""
+        reactions = np.zeros((partials, *direct.shape), complex)
+        total, capture = reactions[Partial.TOTAL], reactions[Partial.CAPTURE]
+        np.multiply(direct, -1j, out=capture)
+        np.multiply(capture, rotation, out=total)
+        for channel, barrier, own in zip(self.wave.channels, barriers, squared, strict=True):
+            leaving = barrier.penetrability * own
+            capture -= leaving  # it is what does not leave by a channel
+            if channel.reaction in PARTIAL_OF:
+                reactions[PARTIAL_OF[channel.reaction]] += leaving
+        return reactions
 
     def _differentiate(
         self, energy: Numbers, pull: Complexes, slopes: list[tuple[LevelChange, Complexes]]

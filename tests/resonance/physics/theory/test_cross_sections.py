@@ -52,10 +52,11 @@ def test_matches_njoy_at_all_energies(name, reference_data):
     ("nuclide", "ladder", "energy"),
     [
         (Nuclide(6.0, 1, 4.0), Ladder([-2.0, 0.3], 0, 1.5, [1e-3, 2e-3], 0.05), [1e-4, 0.01, 0.3, 0.5]),
+        (Nuclide(6.0, 1, 4.0), Ladder([0.0044, -0.002], 0, 1.5, [0.0036, 1e-4], 0.001), [1e-4, 0.002, 0.01]),
         (TANTALUM, Ladder([210.0, 210.2], 0, 3, 3.0, 0.02), [209.0, 210.1, 211.0]),
         (TANTALUM, Ladder([210.0, 210.0], 0, 4, 0.05, 0.064), [209.5, 210.0]),
     ],
-    ids=["thermal", "trapped pole", "coincident levels"],
+    ids=["thermal", "levels beside zero", "trapped pole", "coincident levels"],
 )
 def test_doppler_matches_quadrature_of_the_free_gas_kernel(nuclide, ladder, energy):
     width = np.sqrt(8.617333262e-5 * 300 / nuclide.awr)

@@ -12,9 +12,13 @@ from benchmark_suite.resonance.physics.theory.sums import Complexes
 
 from .nodes import Nodes
 
-# Gauss's rule on stretches of a Doppler width at most, which grow by a factor away from each pole.
+# Gauss's rule on stretches that grow by a factor away from each pole.
 _GAUSS_POINTS, _GAUSS_WEIGHTS = leggauss(8)
 _GRADING = 3.0
+_LONGEST = (
+    36.0  # over the reach squared: two widths at an error of 1e-8, where the rule holds a Gaussian to 1e-9
+)
+_DEEP = 4.0  # a pole that is not sought has a √E of at most this many times its depth
 _AT_ONCE = 12_000  # values of the kernel, which fit in a core's cache
 
 
@@ -22,29 +26,33 @@ def beside_edges(
     cold: ColdCrossSections, poles: Complexes, lattice: Nodes, limits: Floats, edges: list[Floats]
 ) -> list[Floats]:
     """The cross sections (b) at the ascending energies of each edge, if they are zero beyond `limits`. All in eV."""
-    width = lattice.width
-    roots, bounds = [np.sqrt(energy) / width for energy in edges], np.sqrt(limits) / width
-    spans = [np.clip([root[0] - lattice.reach, root[-1] + lattice.reach], *bounds) for root in roots]
-    rules = [_rule(low, high, np.sqrt(poles).astype(complex) / width) for low, high in spans]
+    width, reach, longest = lattice.width, lattice.reach, _LONGEST / lattice.reach**2
+    # Near zero a pole can be too deep to be sought and still be near the axis. Its level stands in for it.
+    slow = [each.level[np.abs(each.energy) < (_DEEP * longest * width) ** 2] for each in cold.waves]
+    singular = np.sqrt(np.concatenate([poles, *slow], dtype=complex)) / width
+    roots, (bottom, top) = [np.sqrt(energy) / width for energy in edges], (np.sqrt(limits) / width).tolist()
+    spans = [[min(max(end, bottom), top) for end in (root[0] - reach, root[-1] + reach)] for root in roots]
+    rules = [_rule(low, high, singular, longest) for low, high in spans]
 
     points, weights = np.concatenate(rules, axis=1)  # so that one pass over the levels serves all
     terms = cold((points * width) ** 2) * (weights / np.sqrt(np.pi))
-    cuts = np.cumsum([rule.shape[1] for rule in rules[:-1]], dtype=int)
-    return [
-        _convolved(own_terms, rule[0], root, lattice.reach) / energy
-        for own_terms, rule, root, energy in zip(np.split(terms, cuts, -1), rules, roots, edges, strict=True)
-    ]
+    parts = []
+    for (points, _), root, energy in zip(rules, roots, edges, strict=True):
+        parts.append(_convolved(terms[..., : len(points)], points, root, reach) / energy)
+        terms = terms[..., len(points) :]
+    return parts
 
 
-def _rule(low: float, high: float, poles: Complexes) -> Floats:
-    """A row of points and a row of weights, for a function with these poles."""
-    count = int(high - low) + 1
+def _rule(low: float, high: float, poles: Complexes, longest: float) -> Floats:
+    """A row of points and a row of weights, on stretches up to the `longest`, for a function with these poles."""
+    count = int((high - low) / longest) + 1
     cuts = [low + (high - low) / count * np.arange(count + 1)]
-    for pole in poles[(poles.real > low - 1) & (poles.real < high + 1)]:
+    for pole in poles[np.abs(poles - poles.real.clip(low, high)) < longest]:
         nearest = -pole.imag / 2
-        distance = nearest * _GRADING ** np.arange(-np.log(nearest) / np.log(_GRADING))  # up to one width
+        distance = nearest * _GRADING ** np.arange(np.log(longest / nearest) / np.log(_GRADING))
         cuts += [(pole.real - distance).clip(low, high), (pole.real + distance).clip(low, high)]
     ends = np.sort(np.concatenate(cuts))
+    ends = ends[max(np.count_nonzero(ends == 0) - 1, 0) :]  # no point may lie at zero itself
     half = (ends[1:] - ends[:-1])[:, None] / 2
     return np.array([ends[:-1, None] + half * (1 + _GAUSS_POINTS), half * _GAUSS_WEIGHTS]).reshape(2, -1)
 
