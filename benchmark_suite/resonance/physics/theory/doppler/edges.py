@@ -29,7 +29,7 @@ def beside_edges(
     width, reach, longest = lattice.width, lattice.reach, _LONGEST / lattice.reach**2
     # Near zero a pole can be too deep to be sought and still be near the axis. Its level stands in for it.
     slow = [each.level[np.abs(each.energy) < (_DEEP * longest * width) ** 2] for each in cold.waves]
-    singular = np.sqrt(np.concatenate([poles, *slow], dtype=complex)) / width
+    singular = (np.sqrt(np.concatenate([poles, *slow])) / width).astype(complex)
     roots, (bottom, top) = [np.sqrt(energy) / width for energy in edges], (np.sqrt(limits) / width).tolist()
     spans = [[min(max(end, bottom), top) for end in (root[0] - reach, root[-1] + reach)] for root in roots]
     rules = [_rule(low, high, singular, longest) for low, high in spans]
