@@ -263,8 +263,7 @@ def write_endf(path: str | PathLike[str], evaluation: Evaluation, lrf: int | Non
         path: the file, which is replaced if it exists.
         evaluation: each nuclide's `limits` become its resolved range, and any covariance File 32.
         lrf: the format of Reich-Moore levels, 3 or 7. By default it is 3, unless that cannot hold the nuclide, or
-            NJOY propagates its errors better with 7: for one nuclide without fission, whose uncertain levels reach
-            far above the range.
+            NJOY would propagate its errors better with 7.
 
     >>> tantalum = Nuclide(179.3936, 3.5, 7.86, name="Ta-181", limits=(150, 300))
     >>> ladder = Ladder([215.1], 0, 3, 0.048, 0.064)

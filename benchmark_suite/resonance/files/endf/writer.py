@@ -27,15 +27,14 @@ from benchmark_suite.resonance.physics.theory.cold import each_nuclide
 from .by_group import GroupListing
 from .by_wave import WaveListing
 from .codes import CAPTURE, ELASTIC, FISSION, LINEAR, R_MATRIX, RESOLVED
+from .errorr import sampling_error
 from .listing import Listing, Section, numbered
 
 LOWEST, HIGHEST = 1e-5, 2e7  # eV: the span of every neutron evaluation
 PLACEHOLDER_MAT = 9999
-MAX_PARAMETERS = (
-    5500  # in the covariance, which then fills the 200 MB that can be read. ERRORR has room for 4400
-)
+MAX_PARAMETERS = 5500  # of a covariance, which then fills the 200 MB that can be read
 _FORMATS: dict[int, type[Listing]] = {3: WaveListing, 7: GroupListing}  # by LRF
-_FINE_GRID = 0.7  # the share of a level's energy at which ERRORR's finer grid for it starts
+_SAMPLING_ERROR = 0.05  # of ERRORR's group uncertainties, beyond which LRF = 3 gives way
 _NU_BAR = 2.4  # BROADR wants one beside any fission
 _TOTAL, _DESCRIPTION, _NEUTRONS_A_FISSION, _PARAMETERS = 1, 451, 452, 151  # MT
 _INELASTIC, _INELASTIC_STATES = 4, range(51, 91)
@@ -54,9 +53,9 @@ class _Material:
 
 def write_evaluation(path: Path, evaluation: Evaluation, lrf: int | None) -> str:
     """`write_endf`, which imports this module only when it is called."""
+    material, blocks = _material(evaluation), _blocks(evaluation)
     formats = _formats(evaluation, lrf)
     listings = [_listing(*part, formats) for part in evaluation.parts()]
-    material, blocks = _material(evaluation), _blocks(evaluation)
     ranges = [_limits(each, evaluation) | each.resonances() for each in listings]
     q_values = {mt: q for each in listings for mt, q in each.reactions} | {ELASTIC: 0.0, CAPTURE: 0.0}
     summary = _summary(material, evaluation, listings, bool(blocks))
@@ -86,30 +85,33 @@ def _lines(tape: Section) -> list[str]:
         return parser.write(tape)
     covariances = [line for line in lines if line[70:75] == f"32{_PARAMETERS}"]  # slow to format again
     first = tape[32][_PARAMETERS]["isotope"][1]["range"].get(1)
-    if (
-        first and first["LRF"] == R_MATRIX
-    ):  # ERRORR counts the spin groups by a field that the library leaves 0
+    # ERRORR counts the spin groups by a field that the library leaves 0.
+    if first and first["LRF"] == R_MATRIX:
         line = covariances[3]
         covariances[3] = f"{line[:44]}{first['sr_subsec'][1]['NJSX']:11}{line[55:]}"
     return parser.write(tape | {32: {_PARAMETERS: covariances}})
 
 
 def _formats(evaluation: Evaluation, lrf: int | None) -> list[type[Listing]]:
-    """Those to try for Reich-Moore levels. More codes read LRF = 3, but ERRORR misjudges its distant levels.
+    """Those to try for Reich-Moore levels. More codes read LRF = 3, but ERRORR can misjudge its far levels.
 
-    It integrates each level's effect on a grid that is fine only near that level, or everywhere for a bound one.
-    What a level far above the range does between the others is then sampled by chance, and fails to cancel.
-    With LRF = 7 it uses one grid for all, but takes only one range, and overstates a fissile total's uncertainty.
+    With LRF = 7 it does not, but takes only one range, and overstates the uncertainty of a fissile total.
     """
     if lrf not in (None, *_FORMATS):
         raise InputError(f"lrf must be 3, 7 or None, not {lrf!r}")
     if lrf:
         return [_FORMATS[lrf]]
-    first, *others = evaluation.ranges
-    if evaluation.covariance is not None and not others and ReactionKind.FISSION not in first.reactions:
-        is_uncertain = evaluation.layout.by_level(evaluation.covariance.diagonal()).any(axis=0)
-        if (_FINE_GRID * evaluation.parameters.energy[is_uncertain] > evaluation.limits[1]).any():
-            return [GroupListing, WaveListing]
+    (first, *others), covariance = evaluation.ranges, evaluation.covariance
+    has_choice = not (
+        others or ReactionKind.FISSION in first.reactions or first.formalism is not Formalism.REICH_MOORE
+    )
+    if (
+        has_choice
+        and covariance is not None
+        and covariance.any()
+        and sampling_error(evaluation, covariance) > _SAMPLING_ERROR
+    ):
+        return [GroupListing, WaveListing]
     return [WaveListing, GroupListing]
 
 
@@ -133,8 +135,9 @@ def _material(evaluation: Evaluation) -> _Material:
     awr = evaluation.awr or np.average(
         [each.awr for each in nuclides], weights=weights if any(weights) else None
     )
-    numbers = {isotope_number(each.name) // (1000 if len(nuclides) > 1 else 1) for each in nuclides}
-    za = numbers.pop() * (1000 if len(nuclides) > 1 else 1) if len(numbers) == 1 else 0
+    numbers = [isotope_number(each.name) for each in nuclides]
+    elements = {number // 1000 * 1000 for number in numbers}
+    za = numbers[0] if len(numbers) == 1 else max(elements) * (len(elements) == 1)
     return _Material(float(za or _placeholder_za(awr)), float(awr), material_number(za) or PLACEHOLDER_MAT)
 
 

@@ -133,13 +133,14 @@ def test_njoy_processes_a_range_that_starts_at_the_lowest_energy(program, tmp_pa
     assert cross_section_difference(tmp_path / "a.endf", thermal) < 5e-3
 
 
-def test_njoy_propagates_the_errors_of_distant_levels_alone(program, tmp_path):
+def test_the_format_gives_way_where_njoy_would_misjudge_the_errors_of_distant_levels(program, tmp_path):
     program("njoy")
-    whole = fitted(replace(TANTALUM, limits=(150, 400)), AVERAGES)
+    whole, path = fitted(replace(TANTALUM, limits=(150, 400)), AVERAGES), tmp_path / "a.endf"
     is_outside = np.tile(~whole.parameters.inside(whole.limits), 3)
     distant = replace(whole, covariance=whole.covariance * np.outer(is_outside, is_outside))
-    assert "LRF = 7" in write_endf(tmp_path / "a.endf", distant)
-    assert max(njoy_differences(tmp_path / "a.endf", distant, [150, 200, 250, 300, 350, 400]).values()) < 0.1
+    assert "LRF = 3" in write_endf(path, whole)
+    assert "LRF = 7" in write_endf(path, distant)
+    assert max(njoy_differences(path, distant, [150, 200, 250, 300, 350, 400]).values()) < 0.1
 
 
 def test_njoy_processes_a_mixture_and_other_exit_channels(program, tmp_path):
