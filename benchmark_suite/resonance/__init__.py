@@ -1,9 +1,12 @@
 """Neutron resonances: the physics, the types that a fitter takes and returns, and least squares."""
 
+from typing import TYPE_CHECKING, Any
+
 from benchmark_suite.core.checks import Floats
 
 from .allowances import Allowances
 from .data import LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
+from .evaluating.result import as_evaluation
 from .files.evaluation import Evaluation, read_evaluation, write_endf
 from .inference.covariance import Covariance
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
@@ -11,6 +14,7 @@ from .inference.matching import match_levels
 from .inference.optimiser import Solution, levenberg_marquardt
 from .inference.reweighting import covariance_at
 from .inference.scales import instrument_width, mean_neutron_widths
+from .knowledge import EarlierEvaluation, IntegralDatum, IntegralKind, Knowledge, KnownSpin
 from .physics.channels import Channel, ChannelGroup, ExitPair, ExternalR, RadiusTable, ReactionKind
 from .physics.integrals import (
     Integrals,
@@ -34,6 +38,9 @@ from .physics.theory.cross_sections import CrossSections, cross_sections
 from .synthetic.example import example_case
 from .synthetic.experiment import draw_ladder
 
+if TYPE_CHECKING:
+    from .evaluating.whole import fit_range
+
 __all__ = [
     "PARAMETERS",
     "Allowances",
@@ -42,6 +49,7 @@ __all__ = [
     "Corrections",
     "Covariance",
     "CrossSections",
+    "EarlierEvaluation",
     "Evaluation",
     "ExitPair",
     "ExternalR",
@@ -50,7 +58,11 @@ __all__ = [
     "ForwardModel",
     "GaussianResolution",
     "IkedaCarpenter",
+    "IntegralDatum",
+    "IntegralKind",
     "Integrals",
+    "Knowledge",
+    "KnownSpin",
     "Ladder",
     "LadderFit",
     "LeastSquares",
@@ -73,11 +85,13 @@ __all__ = [
     "Solution",
     "SpinGroup",
     "TabulatedResolution",
+    "as_evaluation",
     "covariance_at",
     "cross_sections",
     "draw_ladder",
     "example_case",
     "fit_ladder",
+    "fit_range",
     "group_averages",
     "instrument_width",
     "levenberg_marquardt",
@@ -89,3 +103,12 @@ __all__ = [
     "thermal_cross_sections",
     "write_endf",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`fit_range` loads SciPy, which takes longer than many a whole fit."""
+    if name != "fit_range":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .evaluating.whole import fit_range
+
+    return fit_range

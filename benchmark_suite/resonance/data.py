@@ -13,14 +13,16 @@ from benchmark_suite.core.errors import InputError
 
 from .allowances import Allowances
 from .inference.covariance import Covariance
+from .knowledge import Knowledge
 from .physics.ladder import Ladder, SpinGroup
-from .physics.layout import SCATTERING_KINDS, NuisanceKind
+from .physics.layout import ALL_PARAMETERS, SCATTERING_KINDS, NuisanceKind, ParameterLayout
 from .physics.model import scattering_shape
 from .physics.nuclide import Nuclide, per_level
 from .physics.setup import Setup
 from .physics.theory.cross_sections import CrossSections, cross_sections
 
 MAX_SAMPLES = 10_000
+LOWEST = 1e-5  # eV, where evaluations begin
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,7 @@ class ResonanceData:
         others: the further nuclides of a mixture. Levels and averages number them from 1.
         known: levels that are given, such as an impurity's or those beyond the window. They add to any ladder, and
             an estimate does not repeat them.
+        knowledge: what else is known beforehand. Only `fit_range` and `ladder-bayes` take it into account.
 
     >>> from benchmark_suite.resonance import example_case
     >>> data = example_case().data
@@ -91,6 +94,7 @@ class ResonanceData:
     allowances: Allowances = field(default_factory=Allowances)
     others: tuple[Nuclide, ...] = ()
     known: Ladder | None = None
+    knowledge: Knowledge | None = None
 
     def __post_init__(self) -> None:
         low, high = checked("window", self.window, "positive", (2,)).tolist()
@@ -179,6 +183,17 @@ class ResonanceData:
         """Where fitted levels may lie (eV): the window and its margins."""
         return self.allowances.widen(self.window)
 
+    @property
+    def resolved_range(self) -> tuple[float, float]:
+        """Where a fit lists every level (eV): the window, an earlier evaluation's range, and a margin down to 0."""
+        low, high = self.window
+        if self.knowledge and self.knowledge.evaluation:
+            low, high = (
+                min(low, self.knowledge.evaluation.limits[0]),
+                max(high, self.knowledge.evaluation.limits[1]),
+            )
+        return LOWEST if low <= max(self.allowances.margin, LOWEST) else low, high
+
 
 @dataclass(frozen=True, eq=False)
 class WithheldValues:
@@ -238,6 +253,7 @@ class ResonanceEstimate:
         nuisances: fitted values by name, as `LeastSquares.named` gives them.
         nuisance_samples: by name, the value of a nuisance that goes with each of `samples`, where it has its own.
         remarks: what the fitter found wrong with the description of the data, in sentences for `summary.txt`.
+        covariance: of the parameters of `ladder`, as an `Evaluation` has it, with the nuisances' uncertainty in it.
 
     >>> ladder = Ladder([210.0], 0, 3, 0.02, 0.064)
     >>> ResonanceEstimate(ladder, samples=[ladder, Ladder.empty()], weights=[3, 1]).probabilities.tolist()
@@ -251,6 +267,7 @@ class ResonanceEstimate:
     nuisances: dict[str, float] = field(default_factory=dict)
     nuisance_samples: dict[str, Floats] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    covariance: Floats | None = None
 
     def __post_init__(self) -> None:
         assign(self, "samples", tuple(self.samples))
@@ -267,6 +284,9 @@ class ResonanceEstimate:
         drawn = {name: checked(name, each, "finite", shape) for name, each in self.nuisance_samples.items()}
         assign(self, "nuisance_samples", drawn)
         assign(self, "remarks", tuple(self.remarks))
+        if self.covariance is not None:
+            size = ParameterLayout.of(self.ladder, ALL_PARAMETERS).size
+            assign(self, "covariance", checked("covariance", self.covariance, "finite", (size, size)))
         if self.uncertainty is not None and len(self.uncertainty.energy) != len(self.ladder):
             raise InputError(
                 f"the ladder has {len(self.ladder)} levels, but its uncertainty {len(self.uncertainty.energy)}"
@@ -277,6 +297,11 @@ class ResonanceEstimate:
         """The samples' weights, summing to 1."""
         weights = np.ones(len(self.samples)) if self.weights is None else self.weights
         return weights / weights.sum()
+
+    @property
+    def swell(self) -> float:
+        """By what share the scattering radii were found to exceed the stated ones."""
+        return self.nuisances.get(NuisanceKind.RADIUS, 0.0)
 
     def draws(self) -> Iterator[tuple[Ladder, dict[str, float]]]:
         """Each sample with its nuisances or, without any samples, the best ladder with its own."""

@@ -17,6 +17,7 @@ from .physics.ladder import Ladder, TrueLadder
 from .physics.layout import NuisanceKind
 from .physics.model import predicted
 from .physics.theory.doppler import doppler_width
+from .range_metrics import RANGE_METRICS, is_wide, range_scores
 
 TEMPERATURE = 300.0  # K
 POINTS_PER_EV = 100
@@ -50,6 +51,7 @@ METRICS = (
     Metric("levels_invented", "Fitted levels with no true level nearby"),
     Metric("spins_right", "Found levels with the right l and J"),
     *LEVEL_METRICS,
+    *RANGE_METRICS,
 )
 
 
@@ -77,6 +79,8 @@ def score(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> dic
         "chi2": sum(misfit @ misfit for misfit in misfits),
         **level_scores(data, case.truth, estimate),
     }
+    if is_wide(data):
+        errors |= range_scores(case, estimate, grid, np.mean((mean - truth) ** 2, axis=0))
     return {name: float(value) for name, value in {**errors, **scores}.items()}
 
 

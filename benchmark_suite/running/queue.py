@@ -123,7 +123,7 @@ class WorkQueue(ExitStack):
 
 
 @contextmanager
-def progress(label: str, total: int, unit: str = "fit") -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int | None, unit: str = "fit") -> Iterator[Callable[[int], None]]:
     """A bar with the time left, on standard error. A log file gets a line every half minute."""
     from tqdm import tqdm
 

@@ -8,6 +8,7 @@ import pytest
 from benchmark_suite.core.study import Case
 from benchmark_suite.resonance import Ladder, LevelUncertainty, ResonanceEstimate, cross_sections
 from benchmark_suite.resonance.metrics import METRICS, score, summarise
+from benchmark_suite.resonance.range_metrics import RANGE_METRICS
 from benchmark_suite.resonance.synthetic.studies import STUDIES, TANTALUM
 
 TRUTH = Ladder([206.0, 212.0, 220.0], 0, [3, 4, 3], [0.02, 0.03, 0.004], 0.064)
@@ -57,7 +58,9 @@ def test_samples_are_scored_by_their_weighted_mean():
     balanced, even = (score(CASE, ResonanceEstimate(scaled(1.1), samples, w)) for w in ([3, 1], None))
     assert balanced["eps_sigma"] < even["eps_sigma"] / 100 < even["eps_sigma_best"] / 1000
     stated = {metric.name for metric in METRICS if metric.log_score or metric.name.startswith("sure_")}
-    assert set(balanced) == {metric.name for metric in METRICS} - stated - {"eps_sigma_fission"}
+    assert set(balanced) == {metric.name for metric in {*METRICS} - {*RANGE_METRICS}} - stated - {
+        "eps_sigma_fission"
+    }
 
 
 @pytest.mark.parametrize(("centre", "covered"), [(0, (1, 1)), (0.8, (0, 1)), (1.1, (0, 0))])

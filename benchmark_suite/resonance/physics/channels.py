@@ -6,7 +6,7 @@ the positive real axis as well as real ones, which the pole method needs.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -210,6 +210,15 @@ class Channel:
     def phase_radius(self) -> Radius:
         """The radius (fm) of its hard-sphere phase."""
         return self.radius_fm if self.scattering_radius_fm is None else self.scattering_radius_fm
+
+    def swollen(self, swell: float) -> Channel:
+        """The same with a hard sphere 1 + `swell` times as large, if it has one."""
+        if self.reaction is not ReactionKind.ELASTIC:
+            return self
+        if isinstance(radius := self.phase_radius, RadiusTable):
+            sizes = tuple(size * (1 + swell) for size in radius.radius_fm)
+            return replace(self, scattering_radius_fm=replace(radius, radius_fm=sizes))
+        return replace(self, scattering_radius_fm=radius * (1 + swell))
 
     def barrier(self, awr: float, energy: Numbers) -> Barrier:
         """The barrier at laboratory energies (eV), on a target of `awr` neutron masses. A closed one has P = 0."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -163,6 +163,13 @@ class Nuclide:
                 f"(l, J) = {min(impossible)}: it has {', '.join(map(str, self.spin_groups))}"
             )
         return [self.spin_groups.index(pair) for pair in pairs]
+
+    def swollen(self, swell: float) -> Nuclide:
+        """The same with every scattering radius 1 + `swell` times as large. One plain radius stays one."""
+        if not (swell and self.groups):
+            return replace(self, radius_fm=self.radius_fm * (1 + swell))
+        groups = (replace(g, channels=tuple(each.swollen(swell) for each in g.channels)) for g in self.groups)
+        return replace(self, groups=tuple(groups))
 
     def spin_weight(self, j: ArrayLike) -> Floats:
         """The statistical factor g."""

@@ -1,11 +1,9 @@
 """How well a ladder describes measurements, whichever fitter found it."""
 
 import csv
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tabulate import tabulate
@@ -14,12 +12,9 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.allowances import Allowances
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.layout import NuisanceKind
-
-from .windows import Window
 
 MODEL = "model{}.csv"
 POOR_FIT = 2.0  # χ² per point
@@ -28,7 +23,6 @@ STRAINED = 3.0  # a nuisance, in its allowances
 TOLERANCE, SCATTERING_TOLERANCE = 1e-5, 1e-3
 
 _NUISANCES = {"normalisation": "{:+.1%}", "background": "{:+.4f}", "time_offset": "{:+.0f} ns"}
-_COLUMNS = "energy", "value", "uncertainty", "model", "shifted", "residual"
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")  # what a spreadsheet takes for the start of one
 
 
@@ -37,7 +31,7 @@ class Agreement:
     """One measurement's points, with the model there.
 
     `shifted` is the model with the most probable systematic errors, and `residual` is what is then left, in
-    statistical σ. `nuisances` are by kind: over several stretches, their medians.
+    statistical σ. `nuisances` are by kind.
     """
 
     name: str
@@ -52,16 +46,19 @@ class Agreement:
     nuisances: dict[str, float]
 
 
-def agreement(
-    data: ResonanceData, ladder: Ladder, found: Mapping[str, float] | None = None
-) -> list[Agreement]:
+def agreement(data: ResonanceData, ladder: Ladder, swell: float = 0.0) -> list[Agreement]:
     """Of each measurement, with the allowances fitted to the ladder as it stands.
 
-    Of the nuisances that a fitter has `found`, those beyond the allowances are held.
+    Unless the experiment is said to be exact, its flaws are fitted too, as a fit of the levels would have them.
+    The radius is not fitted: it is 1 + `swell` times the nuclide's.
     """
-    if found:
-        allowed = LeastSquares(data).nuisances
-        data = data.calibrated({name: value for name, value in found.items() if name not in allowed})
+    stated = data.allowances
+    if stated.normalisation or stated.background or stated.time_offset:
+        stated = stated.completed()
+    calibration = {name: each for name, each in stated.calibration.items() if name != NuisanceKind.RADIUS}
+    first, *others = (nuclide.swollen(swell) for nuclide in data.nuclides)
+    allowances = replace(stated, radius=0, calibration=calibration)
+    data = replace(data, nuclide=first, others=tuple(others), allowances=allowances)
     problem = LeastSquares(data, SCATTERING_TOLERANCE).reweighted(ladder)
     nuisance = np.zeros(len(problem.nuisances))
     if problem.nuisances:
@@ -98,20 +95,6 @@ def agreement(
     return parts
 
 
-def agreements(
-    data: ResonanceData, ladder: Ladder, stretches: Sequence[Window], found: Sequence[Mapping[str, float]]
-) -> list[Agreement]:
-    """The same where each stretch was fitted apart, and so has its own nuisances."""
-    parts = defaultdict(list)
-    for stretch, own in zip(stretches, found, strict=True):
-        near = restricted(data, stretch)
-        for part in agreement(
-            near, ladder[ladder.inside(near.level_range) | ~ladder.inside(data.window)], own
-        ):
-            parts[part.name].append(part)
-    return [_joined(parts[m.setup.name]) for m in data.measurements if m.setup.name in parts]
-
-
 def write_model(fit: Sequence[Agreement], path: Path) -> None:
     """In each data file's own quantity."""
     with path.open("w", newline="", encoding="utf-8") as file:
@@ -142,13 +125,3 @@ def chi2_lines(fit: Sequence[Agreement], allowances: Allowances) -> Iterator[str
             allowance = allowances.prior(NuisanceKind(kind))
             if allowance and (pull := abs(size) / allowance) > STRAINED:
                 yield f"{part.name} disagrees with the rest: its {kind} is {pull:.1f} times the allowance."
-
-
-def _joined(parts: Sequence[Agreement]) -> Agreement:
-    columns: dict[str, Any] = {
-        name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS
-    }
-    nuisances = {
-        kind: float(np.median([part.nuisances[kind] for part in parts])) for kind in parts[0].nuisances
-    }
-    return replace(parts[0], chi2=sum(part.chi2 for part in parts), nuisances=nuisances, **columns)

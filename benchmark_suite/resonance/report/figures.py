@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.study import Case
 from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate, WithheldValues
+from benchmark_suite.resonance.evaluating.windows import Window
 from benchmark_suite.resonance.metrics import (
     TEMPERATURE,
     mean_reactions,
@@ -29,7 +30,6 @@ from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Nuclide
 from benchmark_suite.resonance.physics.sample.observables import OBSERVABLES
 from benchmark_suite.resonance.real.agreement import Agreement, agreement
-from benchmark_suite.resonance.real.windows import Window
 
 TRUE, FITTED = "tab:green", "tab:red"  # as in the paper
 POINTS_A_ROW, LEVELS_A_ROW = 900, 60  # either alone fills one
@@ -43,7 +43,7 @@ WAVE_LETTERS = "spdfg"
 def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) -> Figure:
     """The paper's Fig. 3, under the measurements that the fit was made to."""
     data = case.data
-    fit = agreement(data, estimate.ladder, estimate.nuisances)
+    fit = agreement(data, estimate.ladder, estimate.swell)
     kinds, scored = _kinds(fit), scored_reactions(data)
     heights = [0.8, *[2] * len(kinds), 2.4, *[1.3] * len(scored)]
     figure = Figure(figsize=(10, 0.3 + 0.9 * sum(heights)), layout="constrained")
@@ -83,7 +83,7 @@ def plot_case(case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate) ->
 def plot_withheld(case: Case[ResonanceData, WithheldValues], estimate: ResonanceEstimate) -> Figure:
     """The measurements that were withheld, in whole or in part, with the best ladder's prediction."""
     data = replace(case.data, measurements=case.truth.measurements)
-    fit = agreement(data, estimate.ladder, estimate.nuisances)
+    fit = agreement(data, estimate.ladder, estimate.swell)
     return plot_fit(data.window, {"prediction": fit}, {"fitted": estimate.ladder}, data.nuclides)
 
 

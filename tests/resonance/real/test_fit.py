@@ -22,12 +22,15 @@ from benchmark_suite.resonance import (
     Ladder,
     LeastSquares,
     LevelUncertainty,
+    Measurement,
     ResonanceEstimate,
+    read_evaluation,
 )
 from benchmark_suite.resonance.domain import DOMAIN
+from benchmark_suite.resonance.evaluating.windows import stitch, window_data
 from benchmark_suite.resonance.files.toml.reader import read_description
 from benchmark_suite.resonance.physics.resolution.flight import flight_energy, flight_time
-from benchmark_suite.resonance.real.windows import overlapping_windows, stitch
+from benchmark_suite.resonance.real.check import check_file
 from benchmark_suite.resonance.synthetic.experiment import Experiment, draw_ladder
 from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, rpi_instruments
 from reference_impls.resonance import aris
@@ -163,28 +166,35 @@ def test_outside_levels_a_normalisation_and_a_time_offset_do_not_mislead(case, t
 @given(seed=st.integers(0, 10**6), width=st.floats(5, 400))
 def test_stitching_keeps_each_level_once_however_the_windows_disagree(seed, width):
     rng, window = np.random.default_rng(seed), (200, 200 + width)
-    data = replace(STUDY["2.1-C"].case(1000, 0).data, window=window)
+    data = STUDY["2.1-C"].case(1000, 0).data
+    setup = replace(data.measurements[0].setup, energy=np.linspace(*window, 500))
+    points = Measurement(setup, np.ones(500), Covariance(np.ones(500)))
+    data = replace(data, window=window, measurements=[points], allowances=Allowances())
     truth = draw_ladder(TANTALUM, data.averages, (window[0] + 0.5, window[1] - 0.5), rng)
-    windows, estimates = overlapping_windows(data), []
-    for low, high in windows:
+    windows, estimates = window_data(data), []
+    for low, high in (each.window for each in windows):
         seen = truth.within((low - 1, high + 1))
         seen = replace(seen, energy=seen.energy + rng.uniform(-0.3, 0.3, len(seen)))
         estimates.append(
             ResonanceEstimate(seen, uncertainty=LevelUncertainty(seen.neutron_width, 0, 0, 1, 1))
         )
-    whole = stitch(windows, estimates).estimate
+    whole = stitch(windows, estimates, window)
     np.testing.assert_array_equal(np.sort(whole.ladder.neutron_width), np.sort(truth.neutron_width))
     np.testing.assert_array_equal(whole.uncertainty.energy, whole.ladder.neutron_width)
 
 
-def test_a_wide_range_loses_and_doubles_no_level(tmp_path):
+def test_a_wide_range_loses_and_doubles_no_level_and_its_files_give_its_chi2(tmp_path):
     window = (200.0, 280.0)
     experiment = Experiment(
         "wide", TANTALUM, window, (SPIN_3, SPIN_4), rpi_instruments(window), Allowances(margin=6)
     )
     case = experiment.generate(np.random.default_rng(1000))
     text, folder = fit(DOMAIN.write_case(case.data, tmp_path / "wide"))
-    assert "in 3 windows" in text
+    path, written = tmp_path / "wide/wide.toml", [folder / "evaluation.endf", folder / "ladder.par"]
+    checked = "\n".join(check_file(path, tmp_path / "checked", written, {}))
+    chi2 = [float(each) for each in re.findall(r"^all +\d+ +(\S+)", text + "\n" + checked, re.MULTILINE)]
+    assert chi2[1:] == pytest.approx([chi2[0]] * 2, abs=0.5)
+    assert read_evaluation(written[0]).covariance is None  # aris states no uncertainties
     found, truth = DOMAIN.read_estimate(folder / "ladder.csv", case.data).ladder, case.truth.within(window)
     visible = truth.energy[truth.neutron_width > 1e-3]
     near = np.abs(visible[:, None] - np.concatenate([found.energy, truth.energy])) < 0.4

@@ -21,6 +21,7 @@ from benchmark_suite.resonance.physics.sample.observables import OBSERVABLES, Th
 from benchmark_suite.resonance.physics.setup import Corrections, MultipleScattering, Setup
 
 from .finder import FileFinder
+from .prior import PriorTable, with_prior
 from .resolutions import Resolutions
 from .sample import Composition, ConstituentTable, DescribedSample, mixture, single
 
@@ -83,6 +84,7 @@ class DescriptionFile(Strict):
     resolution: Resolutions = Resolutions()
     measurement: tuple[MeasurementTable, ...] = Field(min_length=1)
     allowances: AllowancesTable = AllowancesTable()
+    prior: PriorTable | None = None
     what_if: dict[str, WhatIfTable] = Field(default_factory=dict)
 
 
@@ -125,6 +127,8 @@ def read_description(
             first, window, measurements, sample.averages, allowances, tuple(others), sample.known
         )
         restricted(data, data.window)
+        if file.prior:
+            data = with_prior(data, file.prior, sample.evaluations, notes)
     return DescribedInToml(data, sample.evaluations, notes, finder.found, what_ifs=file.what_if)
 
 

@@ -1,0 +1,132 @@
+"""From the levels that windows propose to one model of the whole range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
+from benchmark_suite.resonance.files.description import restricted
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.layout import SCATTERING_KINDS
+from benchmark_suite.resonance.physics.model import possible_nuisances
+
+from .distant import distant_levels
+from .joint import FitPoint, JointFit
+from .posterior import bare_estimate, posterior
+from .proposal import FitWindows, propose
+from .spins import spin_chain, spin_pairs
+from .unknowns import Unknowns
+
+_ROUNDS = 3  # of choosing the spins and fitting again
+_WORTH_FITTING = 0.02  # the gain in χ² a level, below which the spins are left as they are
+_VANISHED = 0.02  # of its proposed neutron width: a level that shrinks below this was the window's invention
+
+OnStep = Callable[[], None]
+
+
+def fit_range(
+    data: ResonanceData, fit_windows: FitWindows, rng: np.random.Generator, on_step: OnStep = lambda: None
+) -> ResonanceEstimate:
+    """One model of any range, with a fitter of narrow windows to propose its levels.
+
+    The estimate has uncertainties and a covariance if those of the windows have uncertainties.
+
+    Args:
+        data: the measurements, with any `knowledge`.
+        fit_windows: gives an estimate for each of a list of data.
+        rng: for drawing the samples.
+        on_step: called after each pass over the data, to show progress.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> case = example_case()
+    >>> def propose(windows):
+    ...     return [ResonanceEstimate(case.truth) for window in windows]
+    >>> estimate = fit_range(case.data, propose, np.random.default_rng(0))
+    >>> bool(abs(estimate.ladder.energy[0] - case.truth.energy[0]) < 0.1)
+    True
+    """
+    data = restricted(data, data.window, least=1)
+    proposal = propose(data, fit_windows)
+    fit, unknowns = _problem(data, proposal.levels, proposal.nuisances, on_step)
+    point = fit.solve(unknowns, unknowns.start(proposal.nuisances or {}))
+    fit.reweight(point)
+    point = fit.solve(unknowns, point.vector)
+    kept = (
+        proposal.earlier
+        | proposal.held
+        | (point.levels.neutron_width > _VANISHED * proposal.levels.neutron_width)
+    )
+    if not kept.all():
+        proposal, point = (
+            proposal.subset(kept),
+            fit.solve(*unknowns.with_levels(point.vector, point.levels[kept])),
+        )
+    point, sure = _with_best_spins(fit, point, proposal.held)
+    if proposal.existence is None:
+        estimate = bare_estimate(point)
+    else:
+        estimate = posterior(point, proposal.existence, proposal.wave_probability * sure, rng)
+    return replace(estimate, remarks=(*proposal.remarks, *fit.remarks(point)))
+
+
+def completed(
+    data: ResonanceData, estimate: ResonanceEstimate, rng: np.random.Generator
+) -> ResonanceEstimate:
+    """A fitter's own levels in the window, with distant ones in place of its background, and their covariance."""
+    data, levels = restricted(data, data.window, least=1), estimate.ladder
+    fit, unknowns = _problem(data, levels, estimate.nuisances, lambda: None)
+    held = unknowns.layout.of_levels(np.flatnonzero(levels.inside(data.window)))
+    point = fit.solve(unknowns, unknowns.start(estimate.nuisances), held)
+    fit.reweight(point)
+    point = fit.solve(unknowns, point.vector, held)
+    if (stated := estimate.uncertainty) is None:
+        return replace(bare_estimate(point), remarks=estimate.remarks)
+    whole = posterior(point, stated.existence, stated.spin_probability, rng)
+    assert whole.uncertainty
+    table, own = whole.uncertainty.table(), stated.table()
+    table[: len(own), : len(levels)] = own[: len(table)]
+    return replace(whole, uncertainty=type(stated)(*table), remarks=estimate.remarks)
+
+
+def _problem(
+    data: ResonanceData, levels: Ladder, found: dict[str, float] | None, on_step: OnStep
+) -> tuple[JointFit, Unknowns]:
+    """The flaws that a description leaves to the fitter are fitted, unless the fitter has `found` none of them."""
+    allowances, setups = data.allowances, [measurement.setup for measurement in data.measurements]
+    unstated = {each.name for each in possible_nuisances(setups) if not allowances.prior(each.kind)}
+    if found is None or found.keys() & unstated - {*SCATTERING_KINDS, *allowances.calibration}:
+        allowances = allowances.completed()
+    distant = distant_levels(replace(data, allowances=allowances))
+    fit = JointFit(replace(data, allowances=replace(allowances, scattering=0)), on_step)
+    return fit, Unknowns(fit.data, levels, distant, fit.noise.sources.shape[1])
+
+
+def _with_best_spins(fit: JointFit, point: FitPoint, held: NDArray[np.bool_]) -> tuple[FitPoint, Floats]:
+    """The fit with the most probable spins, and the probability of each.
+
+    A chain is only an expansion about the spins that it started from. So the probabilities are the mean of those
+    from the last two starts, and a spin on which those disagree is not sure.
+    """
+    seen: list[tuple[Floats, Floats]] = []
+    for round_ in range(_ROUNDS):
+        levels = changed = point.levels
+        unflipped, gain = np.ones(len(levels)), 0.0
+        for pair in spin_pairs(fit.data):
+            if held[own := pair.members(levels)].all():
+                continue
+            chain = spin_chain(fit, point, pair, own, held[own])
+            flips, best = chain.best()
+            changed, gain = pair.flipped(changed, own[flips]), gain + best
+            unflipped[own] = 1 - chain.probabilities()
+        seen.append((levels.j, unflipped))
+        if gain > 0:
+            point = fit.solve(*point.unknowns.with_levels(point.vector, changed))
+        if gain <= 0 or (round_ and gain < _WORTH_FITTING * len(levels)):
+            break
+    spins = point.levels.j
+    return point, np.mean([np.where(j == spins, same, 1 - same) for j, same in seen[-2:]], axis=0)
