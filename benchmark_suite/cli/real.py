@@ -5,16 +5,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from benchmark_suite.core.errors import InputError
 
+from . import fusion_options as f
 from . import options as o
 
 Pair = tuple[float, float] | None
 
 
 def fit(
+    context: Context,
     files: Annotated[
         list[Path],
         Argument(
@@ -31,13 +33,21 @@ def fit(
     compare: Annotated[
         Path | None, Option(help="Resonances: an evaluation to list beside the result.")
     ] = None,
-    lab: Annotated[
-        Pair,
-        Option(metavar="PROJECTILE TARGET", help="Fusion: energies are in the laboratory; give the masses."),
-    ] = None,
-    barns: Annotated[bool, Option("--barns", help="Fusion: cross sections are in barns.")] = False,
-    percent: Annotated[bool, Option("--percent", help="Fusion: errors are in percent.")] = False,
-    error: Annotated[float | None, Option(help="Fusion: the percent error of points that have none.")] = None,
+    lab: f.Lab = None,
+    frame: f.Frame = None,
+    barns: f.Barns = False,
+    unit: f.Unit = None,
+    energy_unit: f.EnergyUnit = None,
+    percent: f.Percent = False,
+    error: f.Error = None,
+    normalisation: f.Normalisation = None,
+    system: f.System = None,
+    angle: f.Angle = None,
+    subentry: f.Subentry = None,
+    as_given: f.AsGiven = False,
+    together: Annotated[
+        bool, Option("--together", help="Fusion: fit the tables of each system, from all files, as one.")
+    ] = False,
     data_dir: o.DataDir = None,
     seed: Annotated[int, Option(help="Seed of the fitters' random numbers.")] = 0,
     workers: o.Workers = None,
@@ -49,13 +59,15 @@ def fit(
     from benchmark_suite.running.fitter import Fitter
     from benchmark_suite.running.real import RealFits
 
-    given = {"window": window, "compare": compare, "lab": lab, "error": error, "data_dir": data_dir}
-    given |= {"barns": barns or None, "percent": percent or None}
-    options = {name: value for name, value in given.items() if value is not None}
+    given = {"window": window, "compare": compare, "data_dir": data_dir}
+    options = f.given(context) | {name: value for name, value in given.items() if value is not None}
     grouped = o.with_companions(files)
     stem, count = Counter(path.stem.casefold() for path in grouped).most_common(1)[0]
-    if count > 1:
+    if count > 1 and not together:
         raise InputError(f"{count} files are named {stem}, and would overwrite each other in {out}")
+    if together:
+        first, *others = grouped
+        grouped, options["together"] = {first: grouped[first]}, others
     chosen, refused = [Fitter.of(name) for name in fitters or ()], False
     with o.work_queue(None, False, workers, scheduler, time_limit, memory_limit) as queue:
         fits = RealFits(queue, chosen, seed)

@@ -4,14 +4,16 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from benchmark_suite.core.errors import InputError
 
+from . import fusion_options as f
 from . import options as o
 
 
 def validate(
+    context: Context,
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="What `fitgate fit` takes, or folders of that.")
     ],
@@ -23,6 +25,18 @@ def validate(
         list[str] | None,
         Option(metavar="NAME", help="Only the splits whose label holds this. May be repeated."),
     ] = None,
+    lab: f.Lab = None,
+    frame: f.Frame = None,
+    barns: f.Barns = False,
+    unit: f.Unit = None,
+    energy_unit: f.EnergyUnit = None,
+    percent: f.Percent = False,
+    error: f.Error = None,
+    normalisation: f.Normalisation = None,
+    system: f.System = None,
+    angle: f.Angle = None,
+    subentry: f.Subentry = None,
+    as_given: f.AsGiven = False,
     json: o.Json = False,
     resume: o.Resume = False,
     workers: o.Workers = None,
@@ -44,7 +58,7 @@ def validate(
     from benchmark_suite.running.selection import collect
 
     given = {"window": window, "data_dir": data_dir, "withhold": withhold}
-    options, studies = {name: value for name, value in given.items() if value}, []
+    options, studies = f.given(context) | {name: value for name, value in given.items() if value}, []
     refusals: list[str] = []
     for path in dict.fromkeys(files):
         try:

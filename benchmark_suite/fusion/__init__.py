@@ -2,7 +2,16 @@
 
 from benchmark_suite.core.checks import Floats
 
-from .data import BarrierEstimate, FusionData
+from .data import BarrierEstimate, BarrierParameters, Calibration, FusionData
 from .physics.barrier import ThreePoint, WongBarrier, distribution_from_log
 
-__all__ = ["BarrierEstimate", "Floats", "FusionData", "ThreePoint", "WongBarrier", "distribution_from_log"]
+__all__ = [
+    "BarrierEstimate",
+    "BarrierParameters",
+    "Calibration",
+    "Floats",
+    "FusionData",
+    "ThreePoint",
+    "WongBarrier",
+    "distribution_from_log",
+]

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchmark_suite.core.domain import Domain, FitAll
+from benchmark_suite.measured.prediction import PREDICTION_METRICS
 
-from .data import BarrierEstimate, BarrierTruth, FusionData
-from .metrics import METRICS, score, traits
+from .data import BarrierEstimate, BarrierTruth, FusionData, WithheldPoints
+from .metrics import METRICS, score, score_withheld, traits
 from .synthetic.curves import FusionCase
 from .synthetic.studies import STUDIES
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from benchmark_suite.core.results import Evidence
     from benchmark_suite.core.study import Study
 
+    from .real.withheld import WithheldCase
+
 
 class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
     name = "fusion"
@@ -27,14 +30,17 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
     estimate_type = BarrierEstimate
     studies = STUDIES
     metrics = METRICS
+    withheld_metrics = PREDICTION_METRICS
     default_fitter = "barrier-bayes"
     estimate_suffixes = (".csv",)
 
-    def score(self, case: FusionCase, estimate: BarrierEstimate) -> Mapping[str, float]:
+    def score(self, case: FusionCase | WithheldCase, estimate: BarrierEstimate) -> Mapping[str, float]:
+        if isinstance(case.truth, WithheldPoints):
+            return score_withheld(case.data, case.truth, estimate)
         return score(case.data, case.truth, estimate)
 
-    def traits(self, case: FusionCase) -> Mapping[str, float]:
-        return traits(case.data, case.truth)
+    def traits(self, case: FusionCase | WithheldCase) -> Mapping[str, float]:
+        return {} if isinstance(case.truth, WithheldPoints) else traits(case.data, case.truth)
 
     def rearrangements(self, case: FusionCase) -> Mapping[str, tuple[FusionCase, FusionCase]]:
         from .synthetic.rearranging import rearrangements
@@ -51,7 +57,7 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
 
         return expand(compacted)
 
-    def plot_case(self, case: FusionCase, estimate: BarrierEstimate) -> Figure:
+    def plot_case(self, case: FusionCase | WithheldCase, estimate: BarrierEstimate) -> Figure:
         from .report.figures import plot_fits
 
         return plot_fits(case.data, {"fit": estimate}, case.truth)
@@ -80,6 +86,11 @@ class Fusion(Domain[FusionData, BarrierTruth, BarrierEstimate]):
         from .synthetic.twin import load_studies
 
         return load_studies(path, data_dir)
+
+    def withhold(self, path: Path, options: Mapping[str, Any]) -> Mapping[str, WithheldCase]:
+        from .real.withheld import withhold
+
+        return withhold(path, options)
 
     def fit_file(
         self, path: Path, out: Path, fitters: Mapping[str, FitAll], options: Mapping[str, Any]

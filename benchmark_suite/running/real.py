@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmark_suite.core import registry
-from benchmark_suite.core.domain import FitsFiles
+from benchmark_suite.core.domain import FitAll, FitsFiles
 from benchmark_suite.core.errors import Failure, InputError
 from benchmark_suite.core.study import stream
 
@@ -38,15 +38,17 @@ class RealFits:
     def fit_file(self, path: Path, out: Path, options: Mapping[str, Any]) -> Iterator[str]:
         name = registry.domain_of_file(path).name
         domain = registry.able(name, FitsFiles)
-        default = getattr(domain, "default_fitter", None)
+        fit_all = self.in_domain(name, path)
+        yield from domain.fit_file(path, out, fit_all, {**options, "workers": self.queue.spread.cores})
+
+    def in_domain(self, name: str, path: Path) -> dict[str, FitAll]:
+        """Each fitter by name, ready for a domain's data from `path`."""
+        default = getattr(registry.domain(name), "default_fitter", None)
         fitters = self.fitters or ([Fitter.of(default)] if default else [])
         for fitter in fitters:
             if fitter.domains and name not in fitter.domains:
                 raise InputError(f"{path} holds {name} data, but {fitter} is a {fitter.domains[0]} fitter")
-        fit_all = {
-            str(fitter): partial(self._fit_all, name, fitter.in_domain(name), path) for fitter in fitters
-        }
-        yield from domain.fit_file(path, out, fit_all, {**options, "workers": self.queue.spread.cores})
+        return {str(fitter): partial(self._fit_all, name, fitter.in_domain(name), path) for fitter in fitters}
 
     def _fit_all(self, domain: str, fitter: Fitter, path: Path, items: Sequence[Any]) -> list[Any]:
         description = self.queue.runner.fitting.describe(fitter)

@@ -6,11 +6,16 @@ from benchmark_suite import Cases, Gate
 
 # Wide enough for a few cases of any seed. The tests of the published scores hold the narrow ranges.
 HONEST = {"coverage_68": (0.45, 0.9), "coverage_95": (0.8, 1.0)}
+SOUND = ("fusion/wong-*", "fusion/coupled-*", "fusion/ccfull", "fusion/realistic")
+FEW = {"ci": 10}
 
 
-@pytest.mark.gate("fusion/*", fitter="no-data")
-@pytest.mark.gate("fusion/*", fitter="three-point")
-@pytest.mark.gate("fusion/*", fitter="gp")
+@pytest.mark.gate(*SOUND, fitter="no-data")
+@pytest.mark.gate(*SOUND, fitter="three-point")
+@pytest.mark.gate(*SOUND, fitter="gp")
+@pytest.mark.gate("fusion/flawed-*", fitter="no-data", tiers=FEW)
+@pytest.mark.gate("fusion/flawed-*", fitter="three-point", tiers=FEW)
+@pytest.mark.gate("fusion/flawed-*", fitter="gp", tiers=FEW)
 def test_classical(gate: Gate, dataset: Cases) -> None:
     gate.assert_no_regression(dataset)
 
@@ -20,6 +25,7 @@ def test_classical(gate: Gate, dataset: Cases) -> None:
 @pytest.mark.gate(
     "fusion/coupled-*", "fusion/ccfull", "fusion/realistic", fitter="barrier-bayes", limits=HONEST
 )
+@pytest.mark.gate("fusion/flawed-*", fitter="barrier-bayes", tiers=FEW, limits=HONEST)
 @pytest.mark.gate("fusion/wong-k0-de1-eta1", fitter="autobnn", tiers={"smoke": 0, "ci": 2, "paper": 5})
 def test_bayesian(gate: Gate, dataset: Cases) -> None:
     gate.assert_no_regression(dataset)

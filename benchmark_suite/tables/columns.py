@@ -122,8 +122,9 @@ def _owner(column: int, stem: str, found: Assignment, vocabulary: Vocabulary) ->
         return None
     if len(takers := _takers(heading, vocabulary)) == 1:
         return takers[0]
-    if len(vocabulary.measured) == 1 and names.count(heading.words) == 1:
-        return vocabulary.measured[0]
+    usual = [quantity for quantity in vocabulary.measured if quantity.errors is not Presence.NAMED]
+    if len(usual) == 1 and names.count(heading.words) == 1:
+        return usual[0]
     before = [at for at in range(column) if _error_stem(found.headings[at], vocabulary) is None]
     return quantity_at.get(before[-1]) if before else None
 

@@ -56,12 +56,14 @@ class Subentry:
     information: the BIB section's lines, by keyword and pointer.
     fields: those of COMMON, and then those of DATA.
     lines: where each row of DATA starts in the file.
+    as_written: each line of BIB in its own case, after its keyword.
     """
 
     number: str
     information: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     fields: list[Field] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    as_written: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def reactions(self) -> dict[str, str]:
@@ -77,6 +79,10 @@ class Subentry:
         return "\n".join(
             line for p in dict.fromkeys(["", pointer]) for line in self.information.get((keyword, p), ())
         )
+
+    def written(self, keyword: str) -> list[str]:
+        """BIB's lines under a keyword in their own case, for quoting."""
+        return [line for under, line in self.as_written if under == keyword]
 
     def fields_of(self, pointer: str, heading: str) -> list[Field]:
         """A reaction's fields under a heading. There may be several, such as errors in percent and in mb."""
@@ -116,7 +122,9 @@ def _opened(path: Path, record: _Record, shared: Subentry) -> Subentry:
     if number.endswith("001") or number[:5] != shared.number[:5]:
         return Subentry(number)
     information = {key: list(lines) for key, lines in shared.information.items()}
-    return Subentry(number, information, [] if shared.lines else list(shared.fields))
+    return Subentry(
+        number, information, [] if shared.lines else list(shared.fields), [], list(shared.as_written)
+    )
 
 
 def _with_constants_repeated(subentry: Subentry) -> Subentry:
@@ -141,9 +149,9 @@ def _read_section(path: Path, opening: _Record, section: list[_Record], subentry
         for record in section:
             if record.text[:FIELD].strip():
                 keyword, pointer = record.keyword or keyword, record.text[FIELD - 1 : FIELD].strip().upper()
-            subentry.information.setdefault((keyword, pointer), []).append(
-                record.text[FIELD:].strip().upper()
-            )
+            line = record.text[FIELD:].strip()
+            subentry.information.setdefault((keyword, pointer), []).append(line.upper())
+            subentry.as_written.append((keyword, line))
         return
     if subentry.lines:
         raise fault(path, opening.line, f"a {opening.keyword} section after DATA, in one subentry")

@@ -79,6 +79,7 @@ class Quantity:
     errors: whether its 1σ errors are wanted.
     qualifiers: a pattern for further words that its heading may hold, and that leave it what it is.
     ceiling: what most of its values cannot exceed, in the format's own unit, unless the file states that unit.
+    is_ratio: its heading may divide one thing by another.
 
     Quantities of one kind, such as two widths, share one `units` object.
 
@@ -94,6 +95,7 @@ class Quantity:
     errors: Presence | None = None
     qualifiers: str = "(?!)"
     ceiling: float = math.inf
+    is_ratio: bool = False
 
     @property
     def default_unit(self) -> str:
@@ -194,7 +196,9 @@ class Vocabulary:
 
     def is_derived(self, words: str) -> bool:
         """Whether it is a function of what it names, such as ln σ, E·σ or dσ/dE."""
-        return bool(_FUNCTION.search(words) or re.search(r"\bper d", words)) or self.is_ratio(words)
+        divides = bool(re.search(r"\bper d", words)) or self.is_ratio(words)
+        wanted = any(quantity.is_ratio for quantity in self.named(words))
+        return bool(_FUNCTION.search(words)) or (divides and not wanted)
 
     def is_ratio(self, words: str) -> bool:
         return bool(self.named(words.partition(" per ")[2]))

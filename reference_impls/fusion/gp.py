@@ -9,13 +9,17 @@ import numpy as np
 from benchmark_suite import declare
 from benchmark_suite.fusion import BarrierEstimate, Floats, FusionData, distribution_from_log
 
+from .prediction import as_measured
+
 VARIANCES = np.geomspace(1e-5, 1e5, 461)  # scikit-learn's bounds, which the paper uses, in steps of 5%
 LENGTHS, ZOOMS = 12, 2  # the search tries this many lengths, and then as many again around the best
 BUMPS_A_LENGTH = 3
 MARGIN = 4  # lengths beyond the data, where a bump has fallen to 1e-7
+# Between points that contradict each other, a draw can swing until D overflows.
+GREATEST_LOG = 30.0  # of σ in mb
 
 
-@declare(sources=[], libraries=["numpy"])
+@declare(sources=["prediction.py"], libraries=["numpy"])
 def fit(
     data: FusionData,
     rng: np.random.Generator,
@@ -34,8 +38,12 @@ def fit(
     weights = regression.draw(rng, draws)
     g, slope, curvature = (weights @ bumps.T for bumps in regression.bumps(data.grid))
     fitted = np.exp(regression.bumps(data.energy)[0] @ regression.mean)
-    samples = distribution_from_log(data.grid, g, slope, curvature)
-    return BarrierEstimate(samples, fitted, {"length_scale": length})
+    g = np.minimum(g, GREATEST_LOG)
+    samples = distribution_from_log(data.grid, g, slope, curvature, quasi_elastic=data.quasi_elastic)
+    predictions = as_measured(data, regression.log_draws(data.predict_at, weights, rng), fitted, rng)
+    return BarrierEstimate(
+        samples, fitted, {"length_scale": length}, predictions, quasi_elastic=data.quasi_elastic
+    )
 
 
 class _Regression:
@@ -61,6 +69,12 @@ class _Regression:
         u = (energy[:, None] - self.centres) / self.length
         bump = np.exp(-(u**2)) / np.sqrt(BUMPS_A_LENGTH * np.sqrt(np.pi / 2))
         return bump, -2 * u * bump / self.length, (4 * u**2 - 2) * bump / self.length**2
+
+    def log_draws(self, energy: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
+        """ln σ anywhere. Far from the data, the prior's variance that the bumps do not reach is added."""
+        bumps = self.bumps(energy)[0]
+        unreached = self.variance * np.maximum(1 - np.sum(bumps**2, axis=1), 0)
+        return weights @ bumps.T + np.sqrt(unreached) * rng.standard_normal((len(weights), 1))
 
     def draw(self, rng: np.random.Generator, draws: int) -> Floats:
         prior = np.sqrt(self.variance) * rng.standard_normal((draws, len(self.centres)))

@@ -19,5 +19,7 @@ def fit(data: FusionData, rng: np.random.Generator, *, draws: int = 400) -> Barr
     columns: list[Any] = [rng.uniform(low, high, (draws, 1)) for low, high in ranges]  # all draws at once
     barriers = WongBarrier(*columns)
     return BarrierEstimate(
-        barriers.distribution(data.grid), np.median(barriers.cross_section(data.energy), axis=0)
+        barriers.distribution(data.grid),
+        np.median(barriers.cross_section(data.energy), axis=0),
+        predictions=barriers.cross_section(data.predict_at),
     )

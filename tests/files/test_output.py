@@ -136,6 +136,8 @@ def test_a_second_fit_leaves_nothing_of_the_first(project):
     assert held(project.folder / "out/curve").keys() == {
         "barrier.csv",
         "peaks.csv",
+        "parameters.csv",
+        "cross_section.csv",
         "data.csv",
         "fit.png",
         "summary.txt",

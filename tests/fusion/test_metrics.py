@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmark_suite.fusion import BarrierEstimate
+from benchmark_suite.fusion import BarrierEstimate, BarrierParameters
 from benchmark_suite.fusion.domain import DOMAIN
 
 STUDIES = {study.name.removeprefix("fusion/"): study for study in DOMAIN.studies}
@@ -35,3 +35,27 @@ def test_one_draw_has_no_coverage_and_diagnostics_are_reported():
         DOMAIN.score(case, BarrierEstimate(case.truth.distribution, diagnostics={"barrier_error": 0}))
     with pytest.raises(ValueError, match=r"shape \(draws, \d+\)"):
         DOMAIN.score(case, BarrierEstimate(np.ones((4, 3))))
+
+
+def test_a_missed_peak_costs_one_and_an_honest_doubt_least():
+    case = cases("wong-k0-de1-eta1", 1)[0]
+    true = case.truth.distribution
+
+    def score(share):
+        draws = np.where(np.arange(100)[:, None] < 100 * share, true, np.sort(true))
+        return DOMAIN.score(case, BarrierEstimate(draws))["peak_score"]
+
+    assert [score(1), score(0.7), score(0)] == pytest.approx([0, 0.3**2, 1])
+
+
+def test_stated_parameters_and_predictions_are_scored_against_the_truth():
+    case = cases("flawed-data-sets", 1)[0]
+    true, further = case.truth.parameters, case.truth.further
+    parameters = BarrierParameters(**{name: values[None] + 0.5 for name, values in true.stated.items()})
+    predictions = further.cross_section + 10 * further.uncertainty
+    scores = DOMAIN.score(case, BarrierEstimate(case.truth.distribution, None, {}, predictions, parameters))
+    assert scores["parameter_crps"] == pytest.approx(0.5)
+    assert scores["prediction_crps"] == pytest.approx(10 - np.pi**-0.5, rel=0.01)
+    assert scores["prediction_coverage_95"] == scores["parameter_coverage_95"] == 0
+    with pytest.raises(ValueError, match=r"predictions must have shape \(draws, 6\)"):
+        DOMAIN.score(case, BarrierEstimate(case.truth.distribution, predictions=np.ones((2, 3))))

@@ -7,8 +7,9 @@ from benchmark_suite.measured.description import described_domain, is_descriptio
 from benchmark_suite.tables import read_table_text
 from benchmark_suite.tables.exfor import is_exfor
 
+from .conventions import Conventions
 from .exfor import read_exfor
-from .reading import Conventions, Reading
+from .reading import Reading
 from .table import read_excitation_table
 
 
@@ -19,9 +20,9 @@ def reads(path: Path) -> bool:
     return path.suffix.lower() not in (".twenty", ".idc", ".par", ".inp")
 
 
-def read(path: Path, conventions: Conventions, subentry: str | None = None) -> Reading:
-    """An EXFOR entry is known by its content. With `subentry`, only that table of it is read."""
+def read(path: Path, conventions: Conventions) -> Reading:
+    """An EXFOR entry is known by its content. The reading may be empty."""
     text = read_table_text(path, MAX_POINTS)
     if is_exfor(text):
-        return read_exfor(path, text, conventions, subentry)
-    return Reading([] if subentry else [read_excitation_table(path, text, conventions)])
+        return read_exfor(path, text, conventions)
+    return Reading([] if conventions.subentry else [read_excitation_table(path, text, conventions)])

@@ -9,7 +9,8 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict, read_toml, validate
 
 from . import read
-from .reading import Conventions, Reading
+from .conventions import Conventions
+from .reading import Reading
 
 
 class ScanChanges(Strict):
@@ -24,15 +25,13 @@ class ScanChanges(Strict):
 class FusionDescription(Conventions):
     domain: str
     file: Path
-    subentry: str | None = None
     what_if: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], ScanChanges] = Field(default_factory=dict)
 
 
 def read_description(path: Path, data_dir: Path | None) -> tuple[FusionDescription, Reading]:
     """`file` is sought in `data_dir` if that is given, and otherwise beside the TOML file."""
     description = validate(FusionDescription, read_toml(path), path)
-    subentry = description.subentry and description.subentry.upper()
-    reading = read((data_dir or path.parent) / description.file, description, subentry)
+    reading = read((data_dir or path.parent) / description.file, description)
     if not reading.measurements and not reading.faults:
-        raise InputError(f"{path}: {description.file} has no usable subentry {subentry}")
+        raise InputError(f"{path}: {description.file} has {reading.why_empty(description.subentry)}")
     return description, reading

@@ -1,165 +1,113 @@
-"""Fusion excitation functions from EXFOR entries: which tables are fusion, and what their headings mean."""
+"""Which tables of an EXFOR entry are excitation functions, of what, and whose."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.fusion.data import MIN_ENERGIES
+from benchmark_suite.fusion.physics.nuclei import Nucleus
+from benchmark_suite.fusion.physics.systematics import CollidingNuclei
 from benchmark_suite.tables.exfor import Subentry, read_subentries
 
-from .reading import (
-    MEV,
-    MILLIBARNS,
-    Conventions,
-    ExcitationFunction,
-    MeasuredRows,
-    Reading,
-    checked,
-    to_centre_of_mass,
+from .conventions import Conventions
+from .exfor_fields import ReactionFields
+from .reading import Credit, Product, Provenance, Reading, Refusal, excitation_function
+
+# (target(projectile,process)product,branch,parameter,particle,modifiers,type), or the first of two that are equal.
+REACTION = re.compile(
+    r"(?P<equated>\()?\((?P<target>[\w-]+)\((?P<projectile>[\w-]+),(?P<process>\w+)\)[\w-]*,(?P<branch>\w*),"
+    r"(?P<parameter>\w+),?(?P<particle>[\w/]*),?(?P<modifiers>[\w/]*),?\w*\)(?(equated)=|$)"
 )
-
-FUSION = re.compile(r"\(\d+-[A-Z]+-(?P<target>\d+)(-\w+)?\((?P<projectile>[\w-]+),FUS\)[\w-]*,,SIG[,)]")
-LIGHT_IONS = {"N": 1, "P": 1, "D": 2, "T": 3, "HE3": 3, "A": 4}
-# Each in order of preference. An integral cross section is the same in every frame.
-ENERGIES = ("EN-CM", "EN", "EN-MEAN", "EN-APRX")
-CROSS_SECTIONS = ("DATA", "DATA-CM")
-# A systematic error scales every point alike, and says nothing of their scatter.
-ERRORS = ("ERR-S", "DATA-ERR", "ERR-T")
-
-ENERGY_UNITS = {unit.upper(): factor for unit, factor in MEV.items()}
-AREA_UNITS = {unit.upper(): factor for unit, factor in MILLIBARNS.items()} | {"MICRO-B": MILLIBARNS["ub"]}
+NUCLIDE = re.compile(r"(?P<charge>\d+)-[A-Z]+-(?P<mass>\d+)")
+LIGHT_IONS = {"P": (1, 1), "D": (1, 2), "T": (1, 3), "HE3": (2, 3), "A": (2, 4)}
+OTHER_QUANTITIES = {"SFC", "FCT", "REL"}  # modifiers: an S factor, times a factor, and in arbitrary units
+INCOMPLETE = re.compile(r"^\W*(INCOMPLETE|ICF)\b")
+MAX_NAMED = 10  # tables of other quantities, in a note
 
 
-def read_exfor(path: Path, text: str, conventions: Conventions, only: str | None = None) -> Reading:
-    """Every fusion table, or `only` that with this label."""
-    if conventions.lab or conventions.barns or conventions.percent:
+def read_exfor(path: Path, text: str, conventions: Conventions) -> Reading:
+    """Every excitation function, or those of the subentry that `conventions` name."""
+    if conventions.percent or conventions.angle:
         raise InputError(
-            f"{path}: an EXFOR entry states its frame and units; leave out --lab, --barns and --percent"
+            f"{path}: an EXFOR entry states its errors and angles; leave out --percent and --angle"
         )
-    notes: list[str] = []
-    if not (tables := _fusion_tables(path, text, notes)):
-        raise InputError("; ".join([f"{path}: no fusion excitation function to fit", *notes]))
-    reading = Reading([], [] if only else notes)
-    for label, table in tables:
-        if only in (None, label):
-            try:
-                reading.measurements.append(table.measurement(label, conventions.error, len(tables) > 1))
-            except InputError as fault:
-                reading.faults.append(f"{fault}, in subentry {label}")
+    reading = Reading([])
+    tables = list(_tables(path, text, reading))
+    for fields, provenance in tables:
+        names = provenance.label, fields.subentry.number
+        if conventions.subentry and conventions.subentry.upper() not in names:
+            continue
+        name = f"{path.stem}-{provenance.label}" if len(tables) > 1 else path.stem
+        notes = [
+            f"subentry {provenance.label}: {provenance.system or 'unknown nuclei'}, {provenance.product.value}"
+        ]
+        try:
+            rows, stated = fields.read(provenance, conventions, notes)
+            reading.measurements.append(excitation_function(name, rows, stated, conventions, notes))
+        except InputError as fault:
+            reading.faults.append(Refusal(provenance, f"{fault}, in subentry {provenance.label}"))
     return reading
 
 
-def _fusion_tables(path: Path, text: str, notes: list[str]) -> list[tuple[str, "_FusionTable"]]:
-    """By label. Those that are left out get a note."""
-    tables, others = [], []
+def _tables(path: Path, text: str, reading: Reading) -> Iterator[tuple[ReactionFields, Provenance]]:
+    """What is left out is noted in `reading`."""
+    others = []
     for subentry in read_subentries(path, text):
-        if not (count := len(subentry.lines)):
-            continue
-        for pointer, reaction in subentry.reactions.items():
+        reading.credit = reading.credit or _credit(subentry)
+        for pointer, code in subentry.reactions.items() if subentry.lines else ():
             label = subentry.number + (f"-{pointer}" if pointer.isalnum() else "")
-            if not (system := FUSION.match(reaction)):
+            fields, reaction = ReactionFields(path, subentry, pointer), REACTION.match(code)
+            remark = subentry.text("REACTION", pointer).replace("\n", "").partition(code)[2]
+            if not reaction or not (product := _product(reaction, remark, fields)):
                 others.append(label)
-            elif "(SPSDD" in subentry.text("STATUS", pointer):
-                notes.append(f"{label} is superseded, and left out")
-            elif count < MIN_ENERGIES:
-                notes.append(f"{label} has too few points: {count}, where a fit needs {MIN_ENERGIES}")
+                continue
+            if "(SPSDD" in subentry.text("STATUS", pointer):
+                reading.notes.append(f"{label} is superseded, and left out")
+                continue
+            provenance = Provenance(path, label, _system(reaction), True, product, credit=_credit(subentry))
+            if (count := fields.count_values()) < MIN_ENERGIES:
+                cause = f"{label} has too few points: {count}, where a fit needs {MIN_ENERGIES}"
+                if subentry.fields_of(pointer, "DATA-MAX"):
+                    cause += "; upper limits do not count"
+                reading.too_short.append(Refusal(provenance, cause))
             else:
-                tables.append((label, _FusionTable(path, subentry, pointer, system)))
+                yield fields, provenance
     if others:
-        notes.append(f"not fusion cross sections, and left out: {', '.join(others)}")
-    return tables
+        more = f" and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
+        reading.notes.append(
+            f"not fusion cross sections, and left out: {', '.join(others[:MAX_NAMED])}{more}"
+        )
 
 
-@dataclass
-class _FusionTable:
-    """The fields of one fusion reaction. `notes` grows as they are read."""
+def _product(reaction: re.Match[str], remark: str, fields: ReactionFields) -> Product | None:
+    """None for any other quantity."""
+    modifiers = set(reaction["modifiers"].split("/"))
+    if (reaction["process"], reaction["parameter"]) == ("SCT", "DA") and "RTH" in modifiers:
+        return Product.QUASI_ELASTIC if fields.scans_energy_backwards() else None
+    if (reaction["process"], reaction["branch"], reaction["parameter"]) != ("FUS", "", "SIG"):
+        return None
+    if modifiers & OTHER_QUANTITIES or not fields.holds_areas():
+        return None
+    if INCOMPLETE.match(remark):
+        return Product.INCOMPLETE
+    return Product.RESIDUES if reaction["particle"] == "ER" else Product.FUSION
 
-    path: Path
-    subentry: Subentry
-    pointer: str
-    system: re.Match[str]
 
-    def __post_init__(self) -> None:
-        self.notes: list[str] = []
-        self._read: set[str] = set()
+def _system(reaction: re.Match[str]) -> CollidingNuclei | None:
+    """None for a natural element, a compound or a projectile that is no nucleus."""
+    nuclei = []
+    for code in (reaction["projectile"], reaction["target"]):
+        nuclide = NUCLIDE.match(code)
+        charge, mass = map(int, nuclide.groups()) if nuclide else LIGHT_IONS.get(code, (0, 0))
+        if not Nucleus(charge, mass).may_exist:
+            return None
+        nuclei.append(Nucleus(charge, mass))
+    return CollidingNuclei(*nuclei)
 
-    def measurement(self, label: str, percent_error: float | None, labelled: bool) -> ExcitationFunction:
-        self.notes.append(f"subentry {label}: {self.system['projectile']} on mass {self.system['target']}")
-        data = checked(self.path, self._points(), percent_error, self.notes)
-        headings = (one.heading for one in self.subentry.fields if one.pointer in ("", self.pointer))
-        if unused := [heading for heading in dict.fromkeys(headings) if heading not in self._read]:
-            self.notes.append(f"not used: {', '.join(unused)}")
-        return ExcitationFunction(data, self.notes, label if labelled else "")
 
-    def _points(self) -> MeasuredRows:
-        lines = np.array(self.subentry.lines)
-        energy, heading = self._energy(), self._first_of(CROSS_SECTIONS, "cross section")
-        cross_section = self._values(heading, AREA_UNITS)
-        self._note(heading, "cross section")
-        kept = ~np.isnan(energy + cross_section)
-        if not kept.any():
-            raise self._fault(f"no row has both an energy and a value under {heading}")
-        if not kept.all():
-            kind = "upper limits" if self._has("DATA-MAX") else "rows without a value"
-            self.notes.append(f"{kind} left out: line {', '.join(map(str, lines[~kept]))}")
-        uncertainty = self._uncertainty(cross_section)
-        return MeasuredRows(list(lines[kept]), energy[kept], cross_section[kept], uncertainty[kept])
-
-    def _energy(self) -> Floats:
-        heading = self._first_of(ENERGIES, "energy")
-        self._note(heading, "energy")
-        if heading == "EN-CM":
-            return self._values(heading, ENERGY_UNITS)
-        code = self.system["projectile"]
-        mass = re.search(r"-[A-Z]+-(\d+)", code)
-        projectile, target = int(mass[1]) if mass else LIGHT_IONS.get(code, 0), int(self.system["target"])
-        if not projectile or not target:
-            raise self._fault("laboratory energies, but no mass numbers to convert them with")
-        energy = self._values(heading, ENERGY_UNITS | {"MEV/A": projectile})
-        return to_centre_of_mass(energy, (projectile, target), self.notes)
-
-    def _uncertainty(self, cross_section: Floats) -> Floats:
-        units: dict[str, float | Floats] = {**AREA_UNITS, "PER-CENT": cross_section / 100}
-        uncertainty = np.full(len(cross_section), np.nan)
-        for heading in ERRORS:
-            sided = (self._values(f"+{heading}", units) + np.abs(self._values(f"-{heading}", units))) / 2
-            values = np.fmax(self._values(heading, units), sided)
-            if (filled := np.isnan(uncertainty) & ~np.isnan(values)).any():
-                uncertainty[filled] = values[filled]
-                for side in (heading, f"+{heading}", f"-{heading}"):
-                    self._note(side, "error of the cross section")
-        if self._has("ERR-DIG") and not np.isnan(uncertainty).all():
-            self._note("ERR-DIG", "digitising error, added in quadrature")
-            uncertainty = np.hypot(uncertainty, np.nan_to_num(self._values("ERR-DIG", units)))
-        return uncertainty
-
-    def _values(self, heading: str, units: Mapping[str, float | Floats]) -> Floats:
-        """A value for each row, in the unit that the factors lead to, from the last such field that has one."""
-        values = np.full(len(self.subentry.lines), np.nan)
-        for field in self.subentry.fields_of(self.pointer, heading):
-            if field.unit not in units:
-                raise self._fault(f"{heading} is in {field.unit}, which cannot be converted")
-            values = np.where(np.isnan(field.values), values, field.values * units[field.unit])
-        return values
-
-    def _first_of(self, headings: tuple[str, ...], what: str) -> str:
-        if heading := next(filter(self._has, headings), None):
-            return heading
-        raise self._fault(f"no {what} under {' or '.join(headings)}")
-
-    def _has(self, heading: str) -> bool:
-        return bool(self.subentry.fields_of(self.pointer, heading))
-
-    def _note(self, heading: str, meaning: str) -> None:
-        self._read.add(heading)
-        self.notes += [
-            f"{heading} ({one.unit}): {meaning}" for one in self.subentry.fields_of(self.pointer, heading)
-        ]
-
-    def _fault(self, cause: str) -> InputError:
-        return InputError(f"{self.path}, line {self.subentry.lines[0]}: {cause}")
+def _credit(subentry: Subentry) -> Credit:
+    authors, title, references = (" ".join(subentry.written(key)) for key in ("AUTHOR", "TITLE", "REFERENCE"))
+    names = [name.strip() for name in authors.strip("( ").partition(")")[0].split(",")]
+    reference = references.lstrip("( ").partition(") ")[0].removesuffix(")")
+    return Credit(", ".join(names), title, reference)

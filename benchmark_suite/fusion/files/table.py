@@ -9,18 +9,12 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.fusion.data import MAX_POINTS, MIN_ENERGIES
+from benchmark_suite.fusion.physics.systematics import CollidingNuclei
 from benchmark_suite.tables import Presence, Quantity, Statement, Table, read_table
-from benchmark_suite.tables.units import PERCENT, normalised, words
+from benchmark_suite.tables.units import PERCENT, words
 
-from .reading import (
-    MEV,
-    MILLIBARNS,
-    Conventions,
-    ExcitationFunction,
-    MeasuredRows,
-    checked,
-    to_centre_of_mass,
-)
+from .conventions import MEV, MILLIBARNS, PER_NUCLEON, Conventions, EnergyFrame, systems_in
+from .reading import ExcitationFunction, MeasuredRows, Product, Provenance, excitation_function
 
 # Two runs of one system agree better than this factor, beyond three times their errors.
 DISAGREEMENT, PULL = 2.0, 3.0
@@ -31,11 +25,12 @@ ENERGY = Quantity(
     "energy",
     (
         rf"e ?({CENTRE_OF_MASS})|energ\w* ({CENTRE_OF_MASS})|({CENTRE_OF_MASS}) (e|energ\w*)|^cm$",
-        r"energ\w*|e|en|ec|el|elab|ebeam|^(beam|lab)$",
+        r"energ\w*|e|en|ec|el|elab|ebeam|eeff|^(beam|lab)$",
     ),
-    MEV | {f"{unit}/u": factor for unit, factor in MEV.items()},
+    MEV | PER_NUCLEON,
     unlike=r"excitation energ\w*|e \d+ [a-z]{1,2}$|e (minus )?v ?b|e sig(ma)?|esigma",
     qualifiers=f"{CENTRE_OF_MASS}|{LABORATORY}|eff|effective",
+    errors=Presence.NAMED,
 )
 CROSS_SECTION = Quantity(
     "cross section",
@@ -48,9 +43,20 @@ CROSS_SECTION = Quantity(
     errors=Presence.OPTIONAL,
     qualifiers=r"f|cf|tf|complete|cap|capture|er|evr|evap\w*|residues?|ff|fiss?|fission",
 )
-SYSTEM = re.compile(r"(?<![\d.])(\d{1,3})[A-Z][a-z]? ?[+_] ?(\d{1,3})[A-Z][a-z]?(?![a-z])")
+RATIO = Quantity(
+    "ratio",
+    (r"ratio|r|q ?el?|quasi ?elastic|y|data", r"ruth\w*|sig\w*"),
+    errors=Presence.OPTIONAL,
+    qualifiers=r"d?sig\w*|d?omega|d|q ?el?|r|ruth\w*|per|to",
+    is_ratio=True,
+)
+
+HEAD = 2000  # characters at the start of a file, in which a title or a header says what was measured
+QUASI_ELASTIC = re.compile(r"(?i)quasi.?elastic|(?<![a-z])qel?(?![a-z])|ratio to ruth|/ ?d?(σ|sigma)_?r")
+FUSION = re.compile(r"(?i)fus|\bmb\b|_mb")
 
 _IN_CENTRE_OF_MASS = re.compile(rf"\b({CENTRE_OF_MASS})\b")
+_EFFECTIVE = re.compile(r"\be? ?eff(ective)?\b")
 _IN_LABORATORY = re.compile(rf"\b({LABORATORY})\b")
 # In a remark, but not "Argonne National Laboratory" or "a beam from the tandem".
 _SAYS_LABORATORY = re.compile(
@@ -60,38 +66,60 @@ _SAYS_LABORATORY = re.compile(
 
 
 def read_excitation_table(path: Path, text: str, conventions: Conventions) -> ExcitationFunction:
-    table = read_table(path, (ENERGY, CROSS_SECTION), MAX_POINTS, text=text, options=[*_options(conventions)])
+    quantity = RATIO if conventions.angle else CROSS_SECTION
+    if not conventions.angle and QUASI_ELASTIC.search(text[:HEAD]) and not FUSION.search(text[:HEAD]):
+        raise InputError(
+            f"{path}: this looks like quasi-elastic scattering; give --angle DEGREES (centre of mass),"
+            " which is 180 for effective energies"
+        )
+    table = read_table(
+        path, (ENERGY, quantity), MAX_POINTS, text=text, options=[*_options(quantity, conventions)]
+    )
     if not table.lines:
         raise InputError(f"{path}: no rows of numbers")
-    notes, cross_section = list(table.notes), table[CROSS_SECTION]
-    points = MeasuredRows(
-        table.lines, _energy(table, conventions, notes), cross_section.values, cross_section.errors
+    notes, energy, value = list(table.notes), table[ENERGY], table[quantity]
+    if conventions.angle not in (None, 180) and _EFFECTIVE.search(energy.heading.words):
+        raise InputError(
+            f"{path}: the energies under {energy.heading.text!r} are effective ones; give --angle 180"
+        )
+    rows = MeasuredRows(
+        table.lines, energy.values, value.values, value.errors, energy.errors, angle=conventions.angle
     )
-    data = checked(path, points, conventions.error, notes)
-    _refuse_second_curve(table, points)
-    return ExcitationFunction(data, notes)
+    stated = Provenance(
+        path,
+        system=_system(table),
+        product=Product.QUASI_ELASTIC if conventions.angle else Product.FUSION,
+        frame=_frame(table, conventions, notes),
+        unit=value.unit or "mb",
+        energy_unit=energy.unit,
+    )
+    measurement = excitation_function(path.stem, rows, stated, conventions, notes)
+    if not conventions.angle:
+        _refuse_second_curve(table, rows)
+    return measurement
 
 
-def _options(conventions: Conventions) -> Iterator[Statement]:
+def _options(quantity: Quantity, conventions: Conventions) -> Iterator[Statement]:
     if conventions.barns:
-        yield Statement(CROSS_SECTION, "b", "--barns")
+        yield Statement(quantity, "b", "--barns")
     if conventions.percent:
-        yield Statement(CROSS_SECTION, PERCENT, "--percent", of_error=True)
+        yield Statement(quantity, PERCENT, "--percent", of_error=True)
 
 
-def _energy(table: Table, conventions: Conventions, notes: list[str]) -> Floats:
-    """MeV, in the centre of mass."""
-    column, masses = table[ENERGY], conventions.lab
-    heading, per_nucleon = column.heading, column.unit.endswith("/u")
-    if _IN_CENTRE_OF_MASS.search(heading.words):
-        if masses or per_nucleon:
-            cause = "--lab contradicts" if masses else "centre-of-mass energies cannot be per nucleon in"
-            raise InputError(f"{table.path}: {cause} the heading {heading.text!r}")
-        return column.values
-    if not masses and (per_nucleon or _IN_LABORATORY.search(heading.words)):
-        masses = _masses(table)
-    if masses:
-        return to_centre_of_mass(column.values * (masses[0] if per_nucleon else 1), masses, notes)
+def _frame(table: Table, conventions: Conventions, notes: list[str]) -> EnergyFrame:
+    """The one that the table states or implies. Only `--frame` may contradict it."""
+    heading, per_nucleon = table[ENERGY].heading, table[ENERGY].unit in PER_NUCLEON
+    if _IN_CENTRE_OF_MASS.search(heading.words) or _EFFECTIVE.search(heading.words):
+        if (conventions.lab or per_nucleon) and not conventions.frame:
+            cause = (
+                "--lab contradicts" if conventions.lab else "centre-of-mass energies cannot be per nucleon in"
+            )
+            raise InputError(f"{table.path}: {cause} the heading {heading.text!r}; --frame overrides it")
+        return EnergyFrame.CENTRE_OF_MASS
+    if conventions.lab or per_nucleon or _IN_LABORATORY.search(heading.words):
+        return EnergyFrame.LABORATORY
+    if conventions.frame:
+        return conventions.frame
     for remark in table.remarks:
         if _says_laboratory(remark.text):
             raise InputError(
@@ -99,7 +127,7 @@ def _energy(table: Table, conventions: Conventions, notes: list[str]) -> Floats:
                 "give --lab PROJECTILE TARGET (masses), or head the column E_cm"
             )
     notes.append("energies are taken to be in the centre of mass")
-    return column.values
+    return EnergyFrame.CENTRE_OF_MASS
 
 
 def _says_laboratory(remark: str) -> bool:
@@ -113,19 +141,12 @@ def _says_laboratory(remark: str) -> bool:
     return bool(laboratory)
 
 
-def _masses(table: Table) -> tuple[float, float]:
-    """From a title or a heading such as "16O + 208Pb", or else the file's name."""
+def _system(table: Table) -> CollidingNuclei | None:
+    """From a title or a heading such as "16O + 208Pb", or else the file's name, if that names only one."""
     texts = [remark.text for remark in table.remarks if "+" in remark.text or "_" in remark.text]
     texts += [column.heading.text for column in table.columns.values()]
-    for place in (texts, [table.path.stem]):
-        systems = {(float(a), float(b)) for text in place for a, b in SYSTEM.findall(normalised(text))}
-        if len(systems) == 1 and all(masses := systems.pop()):
-            return masses
-        if systems:
-            break
-    raise InputError(
-        f"{table.path}: the energies are in the laboratory; give --lab PROJECTILE TARGET (masses)"
-    )
+    systems = set().union(*map(systems_in, texts)) or systems_in(table.path.stem)
+    return systems.pop() if len(systems) == 1 else None
 
 
 def _refuse_second_curve(table: Table, points: MeasuredRows) -> None:

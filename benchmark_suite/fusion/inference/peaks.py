@@ -1,15 +1,20 @@
-"""Location, height and width of the peaks of a barrier distribution."""
+"""The peaks of a barrier distribution: where they are, how high and wide, and how probable."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.fusion.data import GRID_STEP, BarrierEstimate
+from benchmark_suite.fusion.data import BarrierEstimate, FusionData
 
-PROMINENCE = 0.02  # of the greatest height; less is a ripple
+PROMINENCE = 0.05  # of a curve's greatest height, by which it must fall on both sides of a peak
+# Draws are rougher than truths, so theirs must stand out more. That calibrates barrier-bayes on the coupled studies.
+DRAWN_PROMINENCE = 0.07
+FOOT = 0.25  # of a peak's prominence, where its interval ends
+LEAST_PROBABILITY = 0.5  # of a peak that is listed
+FLANK = 2  # measured energies on either side of a peak: a second derivative needs them
+GAP = 2.5  # times the median step; between points further apart no peak is claimed
 
 
 class Peak(NamedTuple):
@@ -21,69 +26,111 @@ class Peak(NamedTuple):
 
 
 class UncertainPeak(NamedTuple):
-    """`error` is half the draws' central 68% interval; `probability` is the share with a distinct peak there."""
+    """With this `probability`, D has a peak between `low` and `high` (MeV). Errors are half the 68% intervals."""
 
-    centre: Peak
-    error: Peak
+    location: float
+    location_error: float
+    height: float
+    height_error: float
     probability: float
+    low: float
+    high: float
 
 
 def highest_peak(grid: Floats, curve: Floats, low: float = -np.inf, high: float = np.inf) -> Peak:
     """The highest point between two energies. Its width ends with the grid if the curve stays above half."""
-    top = int(np.where((grid >= low) & (grid <= high), curve, -np.inf).argmax())
-    location, height = grid[top], float(curve[top])
-    if 0 < top < len(grid) - 1 and height > max(before := curve[top - 1], after := curve[top + 1]):
-        shift = (after - before) / (2 * (2 * height - before - after))  # the vertex of a parabola
-        location, height = location + shift * GRID_STEP, height + shift * (after - before) / 4
-    width = _half_width(curve[top:], height) + _half_width(curve[top::-1], height)
-    return Peak(float(location), float(height), width)
+    top, step = int(np.where((grid >= low) & (grid <= high), curve, -np.inf).argmax()), grid[1] - grid[0]
+    shift, height = map(float, np.ravel(_vertices(curve[None], np.array([0]), np.array([top]))))
+    width = _distance_to(curve[top:], height / 2) + _distance_to(curve[top::-1], height / 2)
+    return Peak(float(grid[top] + shift * step), height, float(width * step))
 
 
-def find_peaks(grid: Floats, estimate: BarrierEstimate) -> list[UncertainPeak]:
-    """The maxima of the median that stand clear of zero.
+def prominent(curves: NDArray[np.floating], share: float = PROMINENCE) -> NDArray[np.bool_]:
+    """For each row, the maxima that stand this `share` of its greatest height above the valley on either side.
 
-    Each draw is searched between the median's valleys, and only as far as its foot, a quarter of the height.
+    It is `scipy.signal.find_peaks` for all rows at once, whose import alone takes three times as long as a fit.
     """
-    median, lower = estimate.median, estimate.band(68)[0]
-    prominence = PROMINENCE * median[lower > 0].max(initial=0.0)
-    tops = prominent(median, prominence)
-    valleys = [0, *(a + int(median[a:b].argmin()) for a, b in pairwise(tops)), len(grid) - 1]
+    prominence = share * np.abs(curves.max(axis=1))
+    marks = np.zeros(curves.shape, bool)
+    rising, top = np.zeros(len(curves), bool), np.zeros(len(curves), int)
+    extreme = curves[:, 0].copy()  # the highest value of a rise, or the lowest of a fall
+    for index, values in enumerate(np.ascontiguousarray(curves.T)):
+        gain = np.where(rising, values - extreme, extreme - values)
+        turned = gain < -prominence
+        marks[np.flatnonzero(turned & rising), top[turned & rising]] = True
+        rising ^= turned
+        moved = turned | (gain > 0)
+        extreme[moved], top[moved] = values[moved], index
+    return marks
+
+
+def find_peaks(data: FusionData, estimate: BarrierEstimate) -> list[UncertainPeak]:
+    """The median's maxima that the draws bear out, and that the measured energies can show.
+
+    Each is given the interval over which the median stays above its FOOT. A ripple has a short interval, in
+    which few draws have a peak, so the list does not depend on the ripples of a finite sample.
+    """
+    grid, median, samples = data.grid, estimate.median, estimate.samples
+    draw, index = np.nonzero(prominent(samples, DRAWN_PROMINENCE))
+    shift, height = _vertices(samples, draw, index)
+    location, unclaimed = grid[index] + shift * data.grid_step, np.ones(len(draw), bool)
+    tops = np.flatnonzero(prominent(median[None], 0)[0] & (estimate.band(68)[0] > 0))
     peaks = []
-    for top, (first, last) in zip(tops, pairwise(valleys), strict=False):
-        if lower[top] <= 0:
+    for top in tops[median[tops].argsort()].tolist():  # an interval can only hold those of lower peaks
+        centre = highest_peak(grid, median, grid[top], grid[top])
+        low, high = grid[top] + data.grid_step * _interval(median, top)
+        inside = (low <= location) & (location <= high)
+        probability = len(np.unique(draw[inside])) / len(samples)
+        if probability < LEAST_PROBABILITY or not _is_resolved(data, centre.location):
             continue
-        feet = np.flatnonzero(median < median[top] / 4)
-        span = slice(feet[feet < top].max(initial=first), feet[feet > top].min(initial=last) + 1)
-        draws = estimate.samples[:, span]
-        low, high = np.quantile([highest_peak(grid[span], draw) for draw in draws], [0.16, 0.84], axis=0)
-        distinct = sum(bool(prominent(draw, prominence)) for draw in draws) / len(draws)
-        peaks.append(UncertainPeak(highest_peak(grid[span], median[span]), Peak(*(high - low) / 2), distinct))
-    return peaks
+        # Its errors come from each draw's highest peak there that is no lower peak's.
+        own = np.flatnonzero(inside & unclaimed if np.any(inside & unclaimed) else inside)
+        own = own[np.argsort(-height[own])]
+        own = own[np.unique(draw[own], return_index=True)[1]]
+        unclaimed &= ~inside
+        errors = _half_interval(location[own]), _half_interval(height[own])
+        peaks.append(
+            UncertainPeak(centre.location, errors[0], centre.height, errors[1], probability, low, high)
+        )
+    return sorted(peaks)
 
 
-def _half_width(flank: Floats, height: float) -> float:
-    below = np.flatnonzero(flank <= height / 2)
+def _interval(curve: Floats, top: int) -> Floats:
+    """The steps down and up from a maximum within which the curve stays above its FOOT."""
+    flanks = curve[top::-1], curve[top:]
+    valleys = [flank[: np.argmax(np.append(flank, np.inf) > curve[top])].min() for flank in flanks]
+    base = max(*valleys, 0)
+    below, above = (_distance_to(flank, base + FOOT * (curve[top] - base)) for flank in flanks)
+    return np.array([-below, above])
+
+
+def _half_interval(draws: Floats) -> float:
+    return float(np.ptp(np.quantile(draws, [0.16, 0.84])) / 2)
+
+
+def _is_resolved(data: FusionData, location: float) -> bool:
+    energy = np.unique(data.energy)
+    after = int(np.searchsorted(energy, location))
+    if not FLANK <= after <= len(energy) - FLANK:
+        return False
+    return bool(energy[after] - energy[after - 1] <= GAP * np.median(np.diff(energy)))
+
+
+def _vertices(
+    curves: NDArray[np.floating], rows: NDArray[np.intp], tops: NDArray[np.intp]
+) -> tuple[Floats, Floats]:
+    """For points of some rows, the shift (in steps) and height of the parabola's vertex, if it is a maximum."""
+    last = curves.shape[1] - 1
+    before, height, after = (curves[rows, (tops + step).clip(0, last)].astype(float) for step in (-1, 0, 1))
+    maximum = height > np.maximum(before, after)
+    shift = np.divide(after - before, 2 * (2 * height - before - after), np.zeros(len(rows)), where=maximum)
+    return shift, height + shift * (after - before) / 4
+
+
+def _distance_to(flank: Floats, level: float) -> float:
+    """Steps until a flank falls to a level, or ends."""
+    below = np.flatnonzero(flank <= level)
     if not len(below):
-        return GRID_STEP * (len(flank) - 1)
+        return len(flank) - 1
     end = below[0]
-    return GRID_STEP * float(end - (height / 2 - flank[end]) / (flank[end - 1] - flank[end])) if end else 0.0
-
-
-def prominent(values: ArrayLike, prominence: float) -> list[int]:
-    """Indices of the maxima that stand this far above the valley on either side.
-
-    It is `scipy.signal.find_peaks`, whose import takes three times as long as a fit.
-    """
-    tops, top = [], None
-    high, low = -np.inf, np.inf
-    for index, value in enumerate(np.asarray(values).tolist()):
-        if top is None:
-            low = min(low, value)
-            if value - low >= prominence:
-                top, high = index, value
-        elif value > high:
-            top, high = index, value
-        elif high - value >= prominence:
-            tops.append(top)
-            top, low = None, value
-    return tops
+    return float(end - (level - flank[end]) / (flank[end - 1] - flank[end])) if end else 0.0

@@ -4,16 +4,17 @@ The coupling matrix is diagonalised at the uncoupled barrier. Each eigenchannel 
 barrier, one partial wave at a time. Equations are those of docs/methods/coupled-channels.md.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.fusion.data import BarrierParameters
 
 from .nuclei import ATOMIC_MASS, E_SQUARED, HBAR_C, MB_PER_FM2, Nucleus
-from .tunnelling import RADII, fermi, partial_wave_sum
+from .tunnelling import RADII, fermi, partial_wave_sum, s_wave_barrier
 
 DEPTH = 200.0  # MeV, of the Woods-Saxon well: enough to keep a pocket for every partial wave that matters
 
@@ -22,8 +23,9 @@ DEPTH = 200.0  # MeV, of the Woods-Saxon well: enough to keep a pocket for every
 class CollectiveMode:
     """Collective states of a nucleus, the first of which is its ground state.
 
-    excitation: each state's energy (MeV).
-    deformation: by multipole, the matrix of the relative change in the nucleus's radius.
+    Args:
+        excitation: each state's energy (MeV).
+        deformation: by multipole, the matrix of the relative change in the nucleus's radius.
     """
 
     nucleus: Nucleus
@@ -89,6 +91,14 @@ class CoupledSystem:
         """The uncoupled height, MeV."""
         radius = np.asarray(self.barrier_radius)
         return float(self._coulomb(radius) + self._nuclear(radius))
+
+    def parameters(self) -> BarrierParameters:
+        """Of the eigenchannels' s-wave barriers, by their weights."""
+        weight = np.array([channel.weight for channel in self.eigenchannels])
+        barriers = [s_wave_barrier(channel.potential, self.reduced_mass) for channel in self.eigenchannels]
+        height, radius, curvature = np.array([astuple(barrier) for barrier in barriers]).T
+        width = np.sqrt(weight @ ((height - weight @ height) ** 2 + curvature**2 / 12))
+        return BarrierParameters(weight @ height, np.sqrt(weight @ radius**2), weight @ curvature, width)
 
     def cross_section(self, energy: Floats) -> Floats:
         """Eq. 8: σ (mb) at centre-of-mass energies (MeV)."""

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
 
+from .barrier import WongBarrier
 from .nuclei import HBAR_C
 
 RADII = np.arange(4.0, 40.0, 0.01)  # fm: from inside every pocket to beyond every turning point that counts
@@ -27,8 +28,7 @@ class _Barriers(NamedTuple):
 
 def partial_wave_sum(potential: Floats, reduced_mass: float, energy: Floats) -> Floats:
     """Σ (2l + 1) T at each energy, for a `potential` on RADII. All are in MeV."""
-    force = np.gradient(potential, RADII)
-    top = int(np.flatnonzero(force > 0)[-1] + 1)
+    force, top = _force_and_top(potential)
     barriers = _barriers(potential, force, top, reduced_mass)
     l, height, curvature = (values[barriers.height < energy.max() + CLOSED] for values in barriers)
     depth = height[:, None] - energy
@@ -36,12 +36,23 @@ def partial_wave_sum(potential: Floats, reduced_mass: float, energy: Floats) -> 
     return (2 * l + 1) @ fermi(2 * np.pi * depth / curvature[:, None] * thickness)  # Eq. 12
 
 
+def s_wave_barrier(potential: Floats, reduced_mass: float) -> WongBarrier:
+    force, top = _force_and_top(potential)
+    barriers = _barriers(potential, force, top, reduced_mass)
+    return WongBarrier(barriers.height[0], RADII[top], barriers.curvature[0])
+
+
 def fermi(x: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(x, LARGEST_EXPONENT)))
 
 
+def _force_and_top(potential: Floats) -> tuple[Floats, int]:
+    """dV/dr, and the index of the s-wave's barrier."""
+    force = np.gradient(potential, RADII)
+    return force, int(np.flatnonzero(force > 0)[-1] + 1)
+
+
 def _barriers(potential: Floats, force: Floats, top: int, reduced_mass: float) -> _Barriers:
-    """`force` is dV/dr, and `top` the index of the s-wave's barrier."""
     # Eq. 9 has its roots on the flank that runs from that barrier inwards to the greatest balance.
     balance = RADII**3 * force * reduced_mass / HBAR_C**2
     last = int(balance.argmax())

@@ -10,14 +10,16 @@ from benchmark_suite.core.document import Picture, Section, Table
 from benchmark_suite.core.results import Evidence, Results, mean_text, pooled
 from benchmark_suite.fusion.metrics import LEVELS
 from benchmark_suite.fusion.synthetic.curves import CoupledCurves, WongCurves
+from benchmark_suite.fusion.synthetic.flaws import FlawedCurves
 from benchmark_suite.fusion.synthetic.studies import STUDIES
 
-from .figures import plot_fits
+from .figures import colours_of, plot_fits
 from .published import CURVES, PUBLISHED, AuthorsScores
 
 EXAMPLES = {"fusion/wong-k0-de1-eta1": "a Wong barrier", "fusion/ccfull": "a CCFULL calculation"}
 PEAK_METRICS = ("peak_location_error", "peak_height_error", "peak_width_error")
 WONG = {study.name for study in STUDIES if isinstance(study.dataset, WongCurves)}
+FLAWED = {study.name for study in STUDIES if isinstance(study.dataset, FlawedCurves)}
 POOLED = {WongCurves: "wong-*", CoupledCurves: "coupled-*"}
 FAMILIES = {
     study.name: name for study in STUDIES for kind, name in POOLED.items() if type(study.dataset) is kind
@@ -53,10 +55,9 @@ def _by_family(results: Sequence[Results]) -> dict[tuple[str, str], list[Results
 
 
 def _legend(figure: Figure, fitters: Sequence[str]) -> None:
-    handles = [Line2D([], [], color=f"C{index}", linewidth=3) for index in range(len(fitters))]
-    for text in figure.legend(
-        handles, fitters, loc="outside upper center", ncols=4, frameon=False
-    ).get_texts():
+    handles = [Line2D([], [], color=colour, linewidth=3) for colour in colours_of(fitters)]
+    legend = figure.legend(handles, fitters, loc="outside upper center", ncols=4, frameon=False)
+    for text in legend.get_texts():
         text.set_parse_math(False)
 
 
@@ -75,7 +76,7 @@ def _residuals(results: Sequence[Results]) -> Picture:
     studies, fitters = list(dict.fromkeys(one.study for one in results)), _fitters(results)
     figure = Figure(figsize=(8, 1.2 + len(studies) * (0.14 + 0.07 * len(fitters))), layout="constrained")
     axes = figure.subplots()
-    for index, fitter in enumerate(fitters):
+    for index, (fitter, colour) in enumerate(zip(fitters, colours_of(fitters), strict=True)):
         runs = [one for one in results if one.label == fitter]
         rows = np.array([studies.index(one.study) for one in runs]) + 0.7 * (
             (index + 0.5) / len(fitters) - 0.5
@@ -83,8 +84,8 @@ def _residuals(results: Sequence[Results]) -> Picture:
         shares = np.array(
             [np.quantile(pooled([one], "barrier_error"), [0, 0.25, 0.5, 0.75, 1]) for one in runs]
         ).T.clip(1e-4)
-        axes.hlines(rows, shares[0], shares[4], f"C{index}", linewidth=0.8)
-        axes.hlines(rows, shares[1], shares[3], f"C{index}", linewidth=4)
+        axes.hlines(rows, shares[0], shares[4], colour, linewidth=0.8)
+        axes.hlines(rows, shares[1], shares[3], colour, linewidth=4)
         axes.plot(shares[2], rows, "k|", markersize=5)
     axes.set_yticks(range(len(studies)), [study.partition("/")[2] for study in studies], parse_math=False)
     axes.set(xscale="log", xlabel="barrier_error (the true peak is 49.3)", ylim=(len(studies) - 0.5, -0.5))
@@ -114,17 +115,19 @@ def _families(results: Sequence[Results]) -> Table:
 def _coverage(results: Sequence[Results], fitters: Sequence[str]) -> Picture:
     panels = {
         "Wong barriers": [one for one in results if one.study in WONG],
-        "Coupled channels": [one for one in results if one.study not in WONG],
+        "Coupled channels": [one for one in results if one.study not in WONG | FLAWED],
+        "Flawed experiments": [one for one in results if one.study in FLAWED],
     }
     panels = {title: runs for title, runs in panels.items() if runs}
-    figure = Figure(figsize=(8, 4.4), layout="constrained")
+    colours = dict(zip(fitters, colours_of(fitters), strict=True))
+    figure = Figure(figsize=(8, 1.2 + 6.4 / max(len(panels), 2)), layout="constrained")
     for axes, (title, runs) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
         axes.plot([0, 100], [0, 100], "k--", linewidth=0.8)
         for one in runs:
             shares = [100 * pooled([one], f"coverage_{level}").mean() for level in LEVELS]
-            axes.plot(LEVELS, shares, ".-", color=f"C{fitters.index(one.label)}", linewidth=0.8, alpha=0.7)
+            axes.plot(LEVELS, shares, ".-", color=colours[one.label], linewidth=0.8, alpha=0.7)
         axes.set(
             title=title, xlabel="band (%)", ylabel="truth inside (%)", xticks=[0, 25, 50, 68, 90], aspect=1
         )

@@ -29,12 +29,11 @@ PRECISE_FIRST, PRECISE_LAST = (-6, -3), (14, 16)  # log10(σ/mb), and MeV above 
 # Realistic scans have the ranges of 22 published ones.
 FIRST, LAST = (-3, 0), (8, 25)  # log10(σ/mb), and MeV above the barrier
 STEPS, KAPPAS = (0.4, 1.1), (0.1, 0.5)  # the mean step (MeV), and the steps' relative spread
-WIDENINGS, WIDENS_FROM = (
-    (0, 0.25),
-    2,
-)  # steps grow by this share for each MeV, from this far above the barrier
+WIDENINGS = (0, 0.25)  # the share by which steps grow for each MeV
+WIDENS_FROM = 2  # MeV above the barrier
 ERROR_FLOORS, FIRST_ERRORS = (0.005, 0.08), (0.1, 0.7)  # relative
 UNDERSTATEMENTS = (1, 1.5)  # the true scatter over the quoted errors
+LARGEST_ERROR = 0.7  # relative; beyond it a measurement is an upper limit
 
 
 @dataclass(frozen=True)

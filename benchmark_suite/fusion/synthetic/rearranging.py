@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmark_suite.core.study import Case
-from benchmark_suite.fusion.data import FusionData
 from benchmark_suite.fusion.files import Conventions, read
 from benchmark_suite.fusion.files.exchange import write_case
 
@@ -29,10 +28,10 @@ def _with_repeats(case: FusionCase, first_above: int) -> FusionCase:
     points, twice = np.repeat(np.arange(len(counts)), counts), np.repeat(counts == 2, counts)
     side = first_above * twice * np.where(np.diff(points, prepend=-1), 1, -1)
     offset = np.minimum(data.uncertainty, data.cross_section / 2)[points]
-    repeated = FusionData(
-        data.energy[points],
-        data.cross_section[points] + side * offset,
-        data.uncertainty[points] * np.sqrt(1 + twice),
+    repeated = replace(
+        data.subset(points),
+        cross_section=data.cross_section[points] + side * offset,
+        uncertainty=data.uncertainty[points] * np.sqrt(1 + twice),
     )
     return Case(repeated, replace(case.truth, cross_section=case.truth.cross_section[points]))
 
@@ -42,4 +41,6 @@ def _through_a_file(case: FusionCase, backwards: bool) -> FusionCase:
         path = write_case(case.data, Path(folder))
         header, *rows = path.read_text(encoding="utf-8").splitlines()
         path.write_text("\n".join([header, *(rows[::-1] if backwards else rows)]), encoding="utf-8")
-        return replace(case, data=read(path, Conventions()).measurements[0].data)
+        data = read(path, Conventions()).measurements[0].data
+    # A table holds the points alone, so nothing else is asked of the fitter.
+    return Case(data, replace(case.truth, further=None, parameters=None))

@@ -1,8 +1,9 @@
-"""The paper's 16 Wong datasets, and five whose truths no fitter contains."""
+"""The paper's 16 Wong datasets, five whose truths no fitter contains, and those with the flaws of real tables."""
 
 from benchmark_suite.core.study import Dataset, Study
 
 from .curves import CcfullCurves, CoupledCurves, RealisticCurves, Scan, WongCurves
+from .flaws import FLAWS, FlawedCurves
 from .truths import Coupling
 
 TIERS = {"smoke": 2, "ci": 30, "paper": 100}
@@ -32,5 +33,9 @@ STUDIES = (
     _study(
         RealisticCurves("fusion/realistic"),
         "Random coupled systems; uneven steps, and understated errors that grow below the barrier",
+    ),
+    *(
+        _study(FlawedCurves(f"fusion/flawed-{name}", name), f"Random coupled systems; {flaw.description}")
+        for name, flaw in FLAWS.items()
     ),
 )

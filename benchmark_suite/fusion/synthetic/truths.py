@@ -28,7 +28,7 @@ PHONON_BETAS = (0.08, 0.25)
 ROTOR_BETA2, ROTOR_BETA4, ROTOR_ENERGIES = (0.15, 0.33), (-0.06, 0.08), (0.07, 0.4)  # the last in MeV
 PROLATE_SHARE = 0.75
 DIFFUSENESSES = (0.6, 1.0)  # fm: from that of scattering to that which fits of fusion want
-# The barrier's radius is r0 (A1^⅓ + A2^⅓) + SURFACE_GAP, around Broglia and Winther's 1.07 and 2.72 fm.
+# The barrier's radius is r0 (A1^⅓ + A2^⅓) + SURFACE_GAP (fm), around that of systematics.py.
 BARRIER_R0, SURFACE_GAP = (1.03, 1.1), 2.7
 
 TABLE_STEP = 0.25  # MeV, fine enough for a quintic spline's second derivative

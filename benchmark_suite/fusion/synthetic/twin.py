@@ -13,14 +13,13 @@ from benchmark_suite.fusion.data import FusionData
 from benchmark_suite.fusion.files.description import ScanChanges, read_description
 from benchmark_suite.measured.twins import twin_studies
 
-from .curves import FusionCase, case_of, scatter
+from .curves import LARGEST_ERROR, FusionCase, case_of, scatter
 from .studies import TIERS
 from .truths import TABLE_STEP, Tabulated, draw_system, tabulate
 
 ANCHOR = 50.0  # mb, about the cross section at the barrier
 REACH = (25.0, 50.0)  # MeV below and above it, within which the eigenchannel model holds
 CANDIDATES = 6  # systems drawn for a case, of which the likest is kept
-LARGEST_ERROR = 0.7  # relative; beyond it a measurement is an upper limit
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,14 @@ def load_studies(path: Path, data_dir: Path | None) -> list[Study]:
     """The twin and its what-if variants."""
     description, reading = read_description(path, data_dir)
     if reading.faults:
-        raise InputError("\n".join(reading.faults))
+        raise InputError("\n".join(fault.message for fault in reading.faults))
     if len(reading.measurements) > 1:
-        labels = ", ".join(measurement.label for measurement in reading.measurements)
+        labels = ", ".join(measurement.provenance.label for measurement in reading.measurements)
         raise InputError(f"{path}: {description.file} has several tables; set subentry to one of {labels}")
+    if reading.measurements[0].data.quasi_elastic:
+        raise InputError(
+            f"{path}: a twin is of fusion, and {description.file} is of quasi-elastic scattering"
+        )
     twin = partial(_twin, reading.measurements[0].data)
     return twin_studies("fusion", path, twin, ScanChanges(), description.what_if, TIERS)
 

@@ -20,7 +20,11 @@ def _has_gpu() -> bool:
     return jax.default_backend() != "cpu"
 
 
-@declare(sources=["."], libraries=["numpy", "scipy", "jax", "jaxlib", "numpyro"], time_limit=3600)
+@declare(
+    sources=[".", "../prediction.py"],
+    libraries=["numpy", "scipy", "jax", "jaxlib", "numpyro"],
+    time_limit=3600,
+)
 @batched(lambda: GPU_BATCH if _has_gpu() else 1)
 def fit(
     curves: Sequence[FusionData],

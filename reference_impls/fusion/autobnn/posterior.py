@@ -10,12 +10,13 @@ from numpyro.diagnostics import split_gelman_rubin
 from scipy.special import softmax
 
 from benchmark_suite.fusion import BarrierEstimate, Floats, FusionData, distribution_from_log
+from reference_impls.fusion.prediction import as_measured
 
 from .network import Frame, PaddedCurve
 from .sampler import ChainDraws, Position, Settings, derivatives, draw_readouts, of_curve, run_round
 
 CHUNK = 32  # energies evaluated in one call, so that one compilation serves every grid
-MARGIN = 25  # grid steps by which the penalty reaches beyond the data: 5 MeV
+MARGIN = 5.0  # MeV by which the penalty reaches beyond the data
 CONVERGED = 1.1  # R-hat, over 90% of the grid
 STUCK = 99.0  # stands for the infinite R-hat of a chain that never moved
 GROWTH = 3  # of the chains' length from one round to the next
@@ -65,10 +66,12 @@ class Inference:
 
     def _estimate(self, draws: ChainDraws, rounds: int) -> BarrierEstimate:
         """The chains leave out the third-derivative prior, which is mild; it then weights their draws."""
-        settings, grid = self._settings, self._data.grid
+        settings, data, grid = self._settings, self._data, self._data.grid
         shape = settings.chains, settings.kept
-        wide = grid[0] + (grid[1] - grid[0]) * np.arange(-MARGIN, len(grid) + MARGIN)
-        chunks = np.resize(self._standard(wide), (-(-len(wide) // CHUNK), CHUNK))
+        margin = round(MARGIN / data.grid_step)
+        wide = grid[0] + (grid[1] - grid[0]) * np.arange(-margin, len(grid) + margin)
+        wanted = np.concatenate([wide, data.predict_at])
+        chunks = np.resize(self._standard(wanted), (-(-len(wanted) // CHUNK), CHUNK))
         readouts, fitted = draw_readouts(self.seed, draws, self.curve, settings.side_by_side)
         values = np.concatenate(
             [
@@ -81,7 +84,9 @@ class Inference:
             self._scale / self._unit**k * values[:, k, : len(wide)] for k in range(4)
         )
         distribution = distribution_from_log(
-            grid, *(v[:, MARGIN:-MARGIN] for v in (self._level + g, slope, curvature))
+            grid,
+            *(v[:, margin:-margin] for v in (self._level + g, slope, curvature)),
+            quasi_elastic=data.quasi_elastic,
         )
 
         log_weight = -self._penalty * np.mean(third**2, axis=-1)
@@ -97,8 +102,13 @@ class Inference:
             "effective_share": 1 / np.sum(softmax(log_weight) ** 2) / log_weight.size,
             "log_posterior": np.mean((np.asarray(draws.log_posterior) + log_weight)[picks]),
         }
-        median = np.median(np.asarray(fitted)[picks], axis=0)[: len(self._data.energy)]
-        return BarrierEstimate(distribution[picks], np.exp(self._level + self._scale * median), diagnostics)
+        median = np.median(np.asarray(fitted)[picks], axis=0)[: len(data.energy)]
+        cross_section = np.exp(self._level + self._scale * median)
+        further = self._level + self._scale * values[picks, 0, len(wide) : len(wanted)]
+        predictions = as_measured(data, further, cross_section, np.random.default_rng(self.seed))
+        return BarrierEstimate(
+            distribution[picks], cross_section, diagnostics, predictions, quasi_elastic=data.quasi_elastic
+        )
 
     def _standard(self, energy: Floats) -> Floats:
         return (energy - self._centre) / self._unit

@@ -1,127 +1,202 @@
-"""Eσ as a sum over barriers, for a batch of parameter vectors at once.
+"""The curve as a sum over barriers, for a batch of parameter vectors at once.
 
-    Eσ = S · exp(m),    S = Σ w s ln(1 + exp(h(E - B)/s))
-
-Each term of S is Wong's, with height B, width s = ħω/2π and weight w = πR² × probability. Three things
-make it a real barrier. At a depth d below the top, h = -d (1 + skew + thickening × d/B), since a Coulomb
-barrier is thicker than a parabola and couplings change with energy. Far above it, m lowers σ, since the
-barrier moves inwards with angular momentum. And m holds smooth bumps, for what the rest cannot express.
+Equations are those of docs/methods/barrier-bayes.md.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from benchmark_suite.fusion import Floats, FusionData
 
-BARRIERS = 7
-BUMPS = 6
-TYPICAL_AREA = 3500.0  # πR² in mb
-ROUNDING = 1.5  # MeV over which h turns from a parabola below the barrier to a line above
+from . import layout
+from .barriers import LARGEST_EXPONENT, BarrierSum
+from .layout import ABOVE, AREA, BELOW, DISCREPANCY, LOSS_LOG_WIDTH, LOSS_ONSET, SHRINKING
 
-# A parameter vector. POSITIONS is the lowest height and then the logarithms of the gaps.
-POSITIONS, LOG_SHARES, LOG_WIDTHS = (slice(i * BARRIERS, (i + 1) * BARRIERS) for i in range(3))
-LOG_AREA, SKEW, THICKENING, SHRINKING = range(3 * BARRIERS, 3 * BARRIERS + 4)
-DISCREPANCY = slice(SHRINKING + 1, SHRINKING + 1 + BUMPS)
-SIZE = DISCREPANCY.stop
+TYPICAL_AREA = 3500.0  # πR² in mb, for a barrier of TYPICAL_HEIGHT
+TYPICAL_HEIGHT = 65.0  # MeV, the middle of the studies' systems
+AREA_GROWTH = 0.25  # the power of the height with which πR² grows, from carbon on carbon to calcium on lead
+SMALL_STEP = 1e-3  # MeV
+# The rough barrier is sought between these multiples of the first and last energy, among these ħω/2π (MeV).
+ROUGH_REACH, ROUGH_WIDTHS = (0.2, 2.0), np.geomspace(0.2, 2.5, 8)
+ROUGH_HEIGHTS = 400  # that are tried, under 1% apart
+ROUGH_ERROR, ROUGH_AREA_SPREAD = 0.2, 0.3  # relative: what one barrier can be trusted to, and its area
+LEAST_SPACING = 1.5  # MeV, of the bumps: about the width of a barrier, so that none can pass for one
+
+Counts = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
-class Model:
-    """`barrier` (MeV) is a rough mean height, which sets scales. The bumps cover the energies below it."""
+class CurveModel:
+    """ln(Eσ), or the logarithm of a quasi-elastic ratio. `barrier` (MeV) is a rough mean height, which sets scales.
 
+    Methods take `parameters`, shape (batch, size), and the number of barriers that count in each row.
+    """
+
+    data: FusionData
     barrier: float
-    lowest_energy: float
 
-    def log_product(self, parameters: Array, present: Array, energy: Array) -> Array:
-        """ln(Eσ), shape (batch, energies). `present` is 1 for each barrier that counts."""
-        return self._log_product(parameters, _Terms(parameters, present, energy, self.barrier).total, energy)
+    @classmethod
+    def of(cls, data: FusionData) -> "CurveModel":
+        if data.quasi_elastic:
+            return cls(data, float(data.energy[np.abs(data.cross_section - 0.5).argmin()]))
+        return cls(data, _rough_barrier(data))
 
-    def linearise(self, parameters: Array, present: Array, energy: Array) -> tuple[Array, Array]:
-        """ln(Eσ) and its Jacobian, shape (batch, SIZE, energies)."""
-        terms = _Terms(parameters, present, energy, self.barrier)
-        total, shrinking = terms.total, parameters[:, SHRINKING, None]
-        jacobian = np.empty((len(parameters), SIZE, len(energy)))
-        by_height = -terms.rise * terms.h_slope
-        jacobian[:, POSITIONS] = (np.triu(np.ones((BARRIERS, BARRIERS))) * terms.gaps[:, :, None]) @ by_height
-        jacobian[:, LOG_SHARES] = terms.value - terms.shares * total[:, None]
-        jacobian[:, LOG_WIDTHS] = terms.value - terms.rise * terms.h
-        jacobian[:, LOG_AREA] = total
-        jacobian[:, SKEW] = -(terms.rise * terms.depth).sum(axis=1)
-        jacobian[:, THICKENING] = -(terms.rise * terms.depth**2).sum(axis=1) / self.barrier
-        jacobian[:, :SHRINKING] *= (1 / total - shrinking / (self._scale + total))[:, None]
+    @cached_property
+    def size(self) -> int:
+        """Of a parameter vector."""
+        calibrated = any(one.normalisation or one.energy_offset for one in self.data.calibrations)
+        return layout.SHARED + (2 * len(self.data.calibrations) if calibrated else 0)
+
+    @cached_property
+    def target(self) -> Floats:
+        """The measured values of what the model gives."""
+        return np.log(self.data.cross_section * self.weight(self.data.energy))
+
+    def weight(self, energy: Floats) -> Floats:
+        """The model's curve over the cross section."""
+        return np.ones_like(energy) if self.data.quasi_elastic else energy
+
+    def at_data(self, parameters: Floats, count: Counts) -> Floats:
+        """Eq. 6, shape (batch, points)."""
+        total = self._barriers(parameters, count, self._true_energy(parameters)).total
+        return self._logarithm(parameters, total, self.data.energy, self._linear_terms)
+
+    def as_measured(self, parameters: Floats, count: Counts, energy: Floats) -> Floats:
+        """Eq. 6 for the first data set, at other energies."""
+        first = np.zeros(len(energy), int)
+        total = self._barriers(parameters, count, energy - self._offsets(parameters, first)).total
+        return self._logarithm(parameters, total, energy, self._linear(energy, first))
+
+    def log_slope(self, parameters: Floats, count: Counts, energy: Floats) -> Floats:
+        """The derivative of `as_measured`, per MeV."""
+        below, above = (
+            self.as_measured(parameters, count, energy + step) for step in (-SMALL_STEP, SMALL_STEP)
+        )
+        return (above - below) / (2 * SMALL_STEP)
+
+    def linearise(self, parameters: Floats, count: Counts) -> tuple[Floats, Floats]:
+        """`at_data` and its Jacobian, shape (batch, size, points)."""
+        barriers = self._barriers(parameters, count, self._true_energy(parameters))
+        total, shrinking = barriers.total, parameters[:, SHRINKING, None]
+        jacobian = np.empty((len(parameters), self.size, len(self.target)))
+        barriers.fill_jacobian(jacobian, 1 / total - shrinking / (self._scale + total))
         jacobian[:, SHRINKING] = -np.log1p(total / self._scale)
-        jacobian[:, DISCREPANCY] = self._bumps(energy)[0]
-        return self._log_product(parameters, total, energy), jacobian
+        jacobian[:, [LOSS_ONSET, LOSS_LOG_WIDTH]] = 0
+        if self.data.partial:
+            u, width = _past_onset(parameters, self.data.energy)
+            jacobian[:, LOSS_ONSET], jacobian[:, LOSS_LOG_WIDTH] = _logistic(u) / width, _logistic(u) * u
+        jacobian[:, DISCREPANCY.start :] = self._linear_terms
+        if self.size > layout.SHARED:  # to raise a set's energies is to raise all its barriers
+            members = self.data.data_set == np.arange(len(self.data.calibrations))[:, None]
+            jacobian[:, layout.OFFSETS] += jacobian[:, layout.LOWEST, None] * members
+        return self._logarithm(parameters, total, self.data.energy, self._linear_terms), jacobian
 
-    def distribution(self, parameters: Array, present: Array, energy: Array) -> Array:
-        """D (mb/MeV) in closed form, shape (batch, energies)."""
-        terms = _Terms(parameters, present, energy, self.barrier)
-        h_bend = -2 * terms.thickening * (terms.depth / terms.root) ** 2
-        h_bend -= terms.steepening * ROUNDING**2 / (2 * terms.root**3)
-        total, slope = terms.total, (terms.rise * terms.h_slope).sum(axis=1)
-        bend = (terms.rise * (terms.h_slope**2 / (1 + terms.odds) / terms.width + h_bend)).sum(axis=1)
-
-        shrinking, scale = parameters[:, SHRINKING, None], self._scale
-        m, m_slope, m_bend = (parameters[:, DISCREPANCY] @ bumps for bumps in self._bumps(energy))
-        rate = slope / (scale + total)
-        m -= shrinking * np.log1p(total / scale)
+    def distribution(self, parameters: Floats, count: Counts) -> Floats:
+        """Eq. 7: D on the data's grid, shape (batch, grid)."""
+        grid = self.data.grid
+        barriers = self._barriers(parameters, count, grid)
+        total, slope, shrinking = barriers.total, barriers.slope(), parameters[:, SHRINKING, None]
+        m, m_slope, m_bend = (parameters[:, DISCREPANCY] @ shapes for shapes in self._shapes(grid))
+        if self.data.quasi_elastic:
+            return -np.exp(m) * (slope + total * m_slope)
+        if self.data.partial:
+            u, width = _past_onset(parameters, grid)
+            m -= np.logaddexp(0, u)
+            m_slope -= _logistic(u) / width
+            m_bend -= _logistic(u) * _logistic(-u) / width**2
+        bend, rate = barriers.bend(), slope / (self._scale + total)
+        m -= shrinking * np.log1p(total / self._scale)
         m_slope -= shrinking * rate
-        m_bend -= shrinking * (bend / (scale + total) - rate**2)
+        m_bend -= shrinking * (bend / (self._scale + total) - rate**2)
         return np.exp(m) * (bend + 2 * slope * m_slope + total * (m_bend + m_slope**2))
+
+    def area(self, parameters: Floats) -> Floats:
+        """πR² (mb), with the discrepancy and the loss at the barrier."""
+        barrier = np.array([self.barrier])
+        factor = parameters[:, DISCREPANCY] @ self._shapes(barrier)[0] - self._loss(parameters, barrier)
+        return np.exp(parameters[:, AREA] + factor[:, 0])
+
+    @property
+    def typical_area(self) -> float:
+        """mb, or a ratio of one."""
+        return 1.0 if self.data.quasi_elastic else float(_typical_area(self.barrier))
 
     @property
     def _scale(self) -> float:
         """S at twice the barrier's energy, for a typical radius."""
-        return TYPICAL_AREA * self.barrier
+        return self.typical_area * self.barrier
 
-    def _log_product(self, parameters: Array, total: Array, energy: Array) -> Array:
-        loss = parameters[:, SHRINKING, None] * np.log1p(total / self._scale)
-        return np.log(total) - loss + parameters[:, DISCREPANCY] @ self._bumps(energy)[0]
+    def _barriers(self, parameters: Floats, count: Counts, energy: Floats) -> BarrierSum:
+        return BarrierSum(parameters, count, energy, self.barrier, self.data.quasi_elastic)
 
-    def _bumps(self, energy: Array) -> tuple[Array, Array, Array]:
-        """Gaussians and their first two derivatives, shape (BUMPS, energies)."""
-        spacing = max((self.barrier - self.lowest_energy) / (BUMPS - 1), 1.5)
-        u = (energy - self.barrier) / spacing + np.arange(BUMPS)[:, None]
+    def _logarithm(self, parameters: Floats, total: Floats, energy: Floats, linear: Floats) -> Floats:
+        shrunk = np.log(total) - parameters[:, SHRINKING, None] * np.log1p(total / self._scale)
+        return shrunk - self._loss(parameters, energy) + parameters[:, DISCREPANCY.start :] @ linear
+
+    def _loss(self, parameters: Floats, energy: Floats) -> Floats | float:
+        """Minus the logarithm of the share that is counted."""
+        return np.logaddexp(0, _past_onset(parameters, energy)[0]) if self.data.partial else 0.0
+
+    def _true_energy(self, parameters: Floats) -> Floats:
+        return self.data.energy - self._offsets(parameters, self.data.data_set)
+
+    def _offsets(self, parameters: Floats, data_set: Counts) -> Floats | float:
+        return parameters[:, layout.OFFSETS][:, data_set] if self.size > layout.SHARED else 0.0
+
+    @cached_property
+    def _linear_terms(self) -> Floats:
+        return self._linear(self.data.energy, self.data.data_set)
+
+    def _linear(self, energy: Floats, data_set: Counts) -> Floats:
+        """What each of the last parameters adds, shape (those, energies). An offset changes the E of Eσ too."""
+        terms = np.zeros((self.size, len(energy)))
+        terms[DISCREPANCY] = self._shapes(energy)[0]
+        if self.size > layout.SHARED:
+            members = data_set == np.arange(len(self.data.calibrations))[:, None]
+            terms[layout.NORMALISATIONS] = members
+            terms[layout.OFFSETS] = 0 if self.data.quasi_elastic else members / energy
+        return terms[DISCREPANCY.start :]
+
+    def _shapes(self, energy: Floats) -> Floats:
+        """Eqs. 4 and 5: the discrepancy's bumps and ramps with two derivatives, shape (3, BELOW + ABOVE, energies)."""
+        first, last = self.data.energy[[0, -1]]
+        spacing = max((self.barrier - first) / (BELOW - 1), LEAST_SPACING)
+        u: Floats = (energy - self.barrier) / spacing + np.arange(BELOW)[:, None]
         bump = np.exp(-(u**2) / 2)
-        return bump, -u * bump / spacing, (u**2 - 1) * bump / spacing**2
+        bumps = [bump, -u * bump / spacing, (u**2 - 1) * bump / spacing**2]
+
+        start = max(self.barrier, first)
+        spacing = max((last - start) / ABOVE, LEAST_SPACING)
+        u = 2 * ((energy - start) / spacing - np.arange(ABOVE)[:, None] - 0.5)
+        risen = _logistic(u)
+        ramps = [np.logaddexp(0, u) / 2, risen / spacing, 2 * risen * (1 - risen) / spacing**2]
+        return np.concatenate([bumps, ramps], axis=1)
 
 
-def heights(parameters: Array) -> Array:
-    """MeV, shape (batch, BARRIERS)."""
-    steps = parameters[:, POSITIONS].copy()
-    steps[:, 1:] = np.exp(steps[:, 1:])
-    return steps.cumsum(axis=1)
+def _past_onset(parameters: Floats, energy: Floats) -> tuple[Floats, Floats]:
+    """How far each energy lies above the onset of the loss, in its widths; and that width (MeV)."""
+    width = np.exp(parameters[:, LOSS_LOG_WIDTH, None])
+    return (energy - parameters[:, LOSS_ONSET, None]) / width, width
 
 
-def shares(parameters: Array, present: Array) -> Array:
-    """The probability of each barrier, shape (batch, BARRIERS)."""
-    weights = np.exp(parameters[:, LOG_SHARES]) * present
-    return weights / weights.sum(axis=1, keepdims=True)
+def _logistic(x: Floats) -> Floats:
+    return (1 + np.tanh(x / 2)) / 2
 
 
-class _Terms:
-    """Each barrier's term of S and its parts, in shapes that broadcast to (batch, BARRIERS, energies)."""
+def _typical_area(barrier: Floats | float) -> Floats:
+    return TYPICAL_AREA * np.asarray(barrier / TYPICAL_HEIGHT) ** AREA_GROWTH
 
-    def __init__(self, parameters: Array, present: Array, energy: Array, barrier: float) -> None:
-        height = heights(parameters)
-        self.gaps = np.diff(height, prepend=height[:, :1] - 1)  # d(heights)/d(POSITIONS)
-        self.shares = shares(parameters, present)[:, :, None]
-        self.width = np.exp(parameters[:, LOG_WIDTHS, None])
-        self.thickening = parameters[:, THICKENING, None, None] / barrier
-        weight = self.shares * np.exp(parameters[:, LOG_AREA, None, None])
 
-        self.above = energy - height[:, :, None]
-        self.root = np.sqrt(self.above**2 + ROUNDING**2)
-        self.depth = (self.root - self.above) / 2
-        excess = self.thickening * self.depth
-        self.h = self.above - self.depth * (parameters[:, SKEW, None, None] + excess)
-        self.steepening = parameters[:, SKEW, None, None] + 2 * excess
-        self.h_slope = 1 + self.steepening * self.depth / self.root
-        exponent = self.h / self.width
-        bounded = exponent.clip(-300, 300)
-        self.odds = np.exp(bounded)
-        self.value = weight * self.width * (np.log1p(self.odds) + np.maximum(exponent - bounded, 0))
-        self.rise = weight * self.odds / (1 + self.odds)  # d(value)/dh
-        self.total = self.value.sum(axis=1)
+def _rough_barrier(data: FusionData) -> float:
+    """The height (MeV) of the one Wong barrier that fits best, with a free area."""
+    lowest, highest = data.energy[[0, -1]] * ROUGH_REACH
+    height = np.geomspace(lowest, highest, ROUGH_HEIGHTS)[:, None, None]
+    exponent = np.maximum((data.energy - height) / ROUGH_WIDTHS[:, None], -LARGEST_EXPONENT)
+    wong = _typical_area(height) * ROUGH_WIDTHS[:, None] * np.logaddexp(0, exponent)
+    residual = np.log(data.energy * data.cross_section / wong)
+    weight = 1 / (data.relative_uncertainty**2 + ROUGH_ERROR**2)
+    misfit = residual**2 @ weight - (residual @ weight) ** 2 / (weight.sum() + 1 / ROUGH_AREA_SPREAD**2)
+    return float(height.ravel()[misfit.min(axis=1).argmin()])

@@ -1,93 +1,159 @@
-"""Hypotheses about the barriers, each with a Gaussian prior on the model's parameters."""
+"""Hypotheses about the barriers, each with a Gaussian prior on the model's parameters.
+
+The figures start from the eigenbarriers of the coupled studies, and were then adjusted for the least error on other
+seeds than the reported one. docs/methods/barrier-bayes.md describes the hypotheses.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import model
-from .model import BARRIERS, SIZE, Array
+from benchmark_suite.fusion import Floats
 
-HEIGHT_SPREAD = 5.0  # MeV
+from . import layout
+from .model import TYPICAL_HEIGHT, CurveModel
 
-# The prior probability of each number of barriers: as coupled-channels theory gives them, and with all
-# tolerances several times as wide, for hindrance, transfer, thick targets and missing reaction products.
-THEORY = {1: 0.02, 2: 0.08, 3: 0.15, 4: 0.15, 5: 0.15, 6: 0.15, 7: 0.15}
-LOOSE = {2: 0.03, 3: 0.04, 5: 0.05}
-PARABOLA = 0.03
+
+class Normal(NamedTuple):
+    mean: float
+    spread: float
+
+
+class Family(NamedTuple):
+    """Hypotheses with `probabilities` by the number of barriers. `slack` multiplies theory's tolerances."""
+
+    slack: float
+    ramp_spread: float
+    probabilities: dict[int, float]
+
+
+FAMILIES = (
+    Family(1, 0.0, {1: 0.02, 2: 0.05, 3: 0.1, 4: 0.15, 5: 0.17, 6: 0.18, 7: 0.18}),  # coupled channels
+    Family(4, 0.03, {2: 0.06, 3: 0.08, 5: 0.1}),  # hindrance, transfer and thick targets
+    Family(12, 0.15, {1: 0.01, 3: 0.01}),  # resonances, and tables that count only a part of the fusion
+)
+LOOSEST_SHAPE = 4  # the slack beyond which a single barrier's shape gets no freer
+PARABOLA = 0.03  # the probability of Wong's formula
+PARABOLA_CURVATURE, PARABOLA_SPREAD = 4.5, 0.4  # ħω (MeV), and the spread of its logarithm and the area's
+
+# Heights and gaps (MeV) are for a barrier of TYPICAL_HEIGHT, and grow as its square root.
+HEAVIEST = 120.0  # MeV: the highest barrier of the studies, beyond which they grow no more
+LOWEST_HEIGHT = Normal(-2.0, 5.0)  # from the rough barrier
+GAP, GAP_SHRINKING = 2.6, -0.3  # between four barriers; it goes as this power of their number
+GAP_SPREADS = (0.33, 0.3)  # of a logarithm: each one's own, and that which all share
+SHARE_SPREAD, SHARE_TILT, SHARE_BEND = 0.75, Normal(-0.2, 0.7), Normal(-0.25, 0.125)
+CURVATURE, CURVATURE_SPREADS = 3.9, (0.1, 0.17)  # ħω, MeV
+AREA_SPREAD, RATIO_SPREAD, BUMP_SPREAD = 0.22, 0.03, 0.036
+SKEW, THICKENING, SHRINKING = Normal(-0.08, 0.12), Normal(1.2, 0.4), Normal(0.2, 0.055)
+# Where only a part is counted: the energy at which half is lost, and the width of that loss, in barrier heights.
+ONSET, LOSS_WIDTH, LOSS_WIDTH_SPREAD = Normal(1.35, 0.25), 0.06, 0.5
+REFLECTED_SKEW = Normal(-0.2, 0.2)  # a quasi-elastic ratio falls more slowly than a parabola's reflection
 
 
 @dataclass(frozen=True)
-class Prior:
+class BarrierPrior:
     """A batch of hypotheses. For each, parameters = mean + factor @ z with standard normal z."""
 
-    label: NDArray[np.intp]  # 0 is Wong's parabola
-    probability: Array
-    present: Array  # 1 for each barrier that the hypothesis has
-    mean: Array
-    factor: Array
+    label: NDArray[np.intp]
+    probability: Floats
+    count: NDArray[np.intp]  # of barriers
+    mean: Floats
+    factor: Floats
 
-    def __getitem__(self, rows: NDArray[np.intp]) -> "Prior":
-        return Prior(*(values[rows] for values in vars(self).values()))
+    def __getitem__(self, rows: NDArray[np.intp] | slice) -> "BarrierPrior":
+        return BarrierPrior(*(values[rows] for values in vars(self).values()))
 
-    def parameters(self, z: Array) -> Array:
+    def parameters(self, z: Floats) -> Floats:
         return self.mean + (self.factor @ z[:, :, None])[:, :, 0]
 
 
-def hypotheses(barrier: float) -> Prior:
-    """Every hypothesis, around a rough mean height (MeV)."""
-    gaussians = [_parabola(barrier)]
-    gaussians += [_coupled(barrier, count, slack=1) for count in THEORY]
-    gaussians += [_coupled(barrier, count, slack=4) for count in LOOSE]
-    return Prior(
-        np.arange(len(gaussians)),
-        np.array([PARABOLA, *THEORY.values(), *LOOSE.values()]),
-        (np.arange(BARRIERS) < np.array([1, *THEORY, *LOOSE])[:, None]).astype(float),
+def hypotheses(model: CurveModel) -> BarrierPrior:
+    rows = [(PARABOLA, 1, _parabola(model))]
+    for family in FAMILIES:
+        rows += [
+            (chance, count, _coupled(model, count, family)) for count, chance in family.probabilities.items()
+        ]
+    probabilities, counts, gaussians = zip(*rows, strict=True)
+    return BarrierPrior(
+        np.arange(len(rows)),
+        np.array(probabilities),
+        np.array(counts),
         np.array([gaussian.mean for gaussian in gaussians]),
         np.array([gaussian.factor() for gaussian in gaussians]),
     )
 
 
 class _Gaussian:
-    """Parameters that are never set stay at zero."""
+    """It starts with the data sets' calibrations and the loss. Parameters that are never set stay at zero."""
 
-    def __init__(self) -> None:
-        self.mean, self.covariance = np.zeros(SIZE), np.zeros((SIZE, SIZE))
+    def __init__(self, model: CurveModel) -> None:
+        self.mean, self.covariance = np.zeros(model.size), np.zeros((model.size, model.size))
+        if model.size > layout.SHARED:
+            self.set(layout.NORMALISATIONS, 0, [one.normalisation for one in model.data.calibrations])
+            self.set(layout.OFFSETS, 0, [one.energy_offset for one in model.data.calibrations])
+        if model.data.partial:
+            self.set(layout.LOSS_ONSET, ONSET.mean * model.barrier, ONSET.spread * model.barrier)
+            self.set(layout.LOSS_LOG_WIDTH, np.log(LOSS_WIDTH * model.barrier), LOSS_WIDTH_SPREAD)
 
-    def set(self, rows: ArrayLike, mean: ArrayLike, spread: float, *shared: ArrayLike) -> None:
-        """Each row has its own `spread`, and all move together along each of the `shared` patterns."""
-        rows = np.atleast_1d(rows)
+    def set(
+        self, where: int | slice | NDArray[np.intp], mean: ArrayLike, spread: ArrayLike, *shared: ArrayLike
+    ) -> None:
+        """Each parameter has its own `spread`, and all move together along each of the `shared` patterns."""
+        rows = np.atleast_1d(np.arange(len(self.mean))[where])
         self.mean[rows] = mean
-        self.covariance[rows, rows] = spread**2
+        self.covariance[rows, rows] = np.square(spread)
         for pattern in shared:
-            self.covariance[np.ix_(rows, rows)] += np.multiply.outer(pattern, pattern)
+            self.covariance[rows[:, None], rows] += np.multiply.outer(pattern, pattern)
 
-    def factor(self) -> Array:
-        free, factor = np.ix_(*2 * [self.covariance.diagonal() > 0]), np.zeros((SIZE, SIZE))
+    def factor(self) -> Floats:
+        free, factor = np.ix_(*2 * [self.covariance.diagonal() > 0]), np.zeros_like(self.covariance)
         factor[free] = np.linalg.cholesky(self.covariance[free])
         return factor
 
 
-def _parabola(barrier: float) -> _Gaussian:
-    prior = _Gaussian()
-    prior.set(model.POSITIONS.start, barrier, HEIGHT_SPREAD)
-    prior.set(model.LOG_WIDTHS.start, np.log(4.5 / (2 * np.pi)), 0.4)
-    prior.set(model.LOG_AREA, np.log(model.TYPICAL_AREA), 0.4)
+def _parabola(model: CurveModel) -> _Gaussian:
+    prior = _Gaussian(model)
+    prior.set(layout.LOWEST, model.barrier, LOWEST_HEIGHT.spread * _size(model))
+    prior.set(layout.LOG_WIDTHS.start, np.log(PARABOLA_CURVATURE / (2 * np.pi)), PARABOLA_SPREAD)
+    prior.set(
+        layout.AREA, np.log(model.typical_area), RATIO_SPREAD if model.data.quasi_elastic else PARABOLA_SPREAD
+    )
     return prior
 
 
-def _coupled(barrier: float, count: int, slack: float) -> _Gaussian:
-    prior, index = _Gaussian(), np.arange(count)
-    prior.set(model.POSITIONS.start, barrier - 2, HEIGHT_SPREAD)
+def _coupled(model: CurveModel, count: int, family: Family) -> _Gaussian:
+    prior, index, size = _Gaussian(model), np.arange(count), _size(model)
+    slack, shape_slack = family.slack, min(family.slack, LOOSEST_SHAPE)
+    prior.set(layout.LOWEST, model.barrier + LOWEST_HEIGHT.mean * size, LOWEST_HEIGHT.spread * size)
     # Eigenbarriers repel each other, and stand about a phonon or a coupling strength apart.
-    prior.set(model.POSITIONS.start + index[1:], np.log(3.0 * (count / 4) ** -0.3), 0.4, 0.3)
+    prior.set(layout.LOWEST + index[1:], np.log(GAP * size * (count / 4) ** GAP_SHRINKING), *GAP_SPREADS)
     # Their probabilities rise to one maximum and fall again, as a Poisson law's do.
     order = index - (count - 1) / 2
-    prior.set(model.LOG_SHARES.start + index, -0.2 * order - order**2 / 4, 0.9, 0.7 * order, order**2 / 8)
-    prior.set(model.LOG_WIDTHS.start + index, np.log(3.6 / (2 * np.pi)), 0.12 * slack**0.6, 0.2 * slack**0.5)
-    prior.set(model.LOG_AREA, np.log(model.TYPICAL_AREA), 0.3 * slack)
-    prior.set(model.SKEW, -0.08, 0.12 * slack**0.5)
-    prior.set(model.THICKENING, 1.2 * slack**0.5, 0.4 * slack)
-    prior.set(model.SHRINKING, 0.2 * slack**0.5, 0.08 * slack)
-    prior.set(np.arange(SIZE)[model.DISCREPANCY], 0, 0.025 * slack)
+    shares = SHARE_TILT.mean * order + SHARE_BEND.mean * order**2
+    prior.set(
+        layout.LOG_SHARES.start + index,
+        shares,
+        SHARE_SPREAD,
+        SHARE_TILT.spread * order,
+        SHARE_BEND.spread * order**2,
+    )
+    own, shared = np.multiply(CURVATURE_SPREADS, np.sqrt([shape_slack, slack]))
+    prior.set(layout.LOG_WIDTHS.start + index, np.log(CURVATURE / (2 * np.pi)), own, shared)
+    prior.set(layout.BUMPS, 0, BUMP_SPREAD * slack)
+    prior.set(layout.RAMPS, 0, family.ramp_spread)
+    if model.data.quasi_elastic:
+        prior.set(layout.AREA, 0, RATIO_SPREAD * shape_slack)
+        prior.set(layout.SKEW, *REFLECTED_SKEW)
+        return prior
+    prior.set(layout.AREA, np.log(model.typical_area), AREA_SPREAD * slack)
+    prior.set(layout.SKEW, SKEW.mean, SKEW.spread * np.sqrt(shape_slack))
+    # Real curves depart from theory one way: they fall faster below the barrier, and flatten sooner above it.
+    for where, normal in ((layout.THICKENING, THICKENING), (layout.SHRINKING, SHRINKING)):
+        prior.set(where, normal.mean * np.sqrt(shape_slack), normal.spread * shape_slack)
     return prior
+
+
+def _size(model: CurveModel) -> float:
+    return np.sqrt(min(model.barrier, HEAVIEST) / TYPICAL_HEIGHT)

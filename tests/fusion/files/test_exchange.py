@@ -9,7 +9,7 @@ from benchmark_suite import InputError
 from benchmark_suite.fusion import BarrierEstimate, FusionData
 from benchmark_suite.fusion.domain import DOMAIN
 from benchmark_suite.fusion.files import Conventions, read
-from benchmark_suite.fusion.files.exchange import write_estimate
+from benchmark_suite.fusion.files.exchange import write_bands
 
 DATA = FusionData([50, 52, 54, 56, 58], [1, 10, 100, 200, 300], [1, 1, 1, 1, 1])
 HEADER = "energy_MeV,median,lower_68,upper_68,lower_95,upper_95\n"
@@ -17,14 +17,14 @@ ROWS = "50,10,9,13,8,20\n58,10,9,13,8,20\n"
 
 
 def test_a_case_and_its_answer_survive_the_files(path):
-    case = DOMAIN.studies[-1].case(1, 0)
+    case = next(study for study in DOMAIN.studies if study.name == "fusion/realistic").case(1, 0)
     exported = read(DOMAIN.write_case(case.data, path.parent), Conventions()).measurements[0].data
-    np.testing.assert_array_equal(list(vars(exported).values()), list(vars(case.data).values()))
+    np.testing.assert_equal(vars(exported), vars(case.data))
     rng = np.random.default_rng(0)
     estimate = BarrierEstimate(
         case.truth.distribution + rng.normal(0, 30, exported.grid.shape) + rng.normal(0, 30, (999, 1))
     )
-    write_estimate(path, exported, estimate)
+    write_bands(path, exported.grid, estimate.samples)
     direct, returned = (DOMAIN.score(case, e) for e in (estimate, DOMAIN.read_estimate(path, exported)))
     for metric in ("barrier_error", "coverage_68", "coverage_95"):
         assert returned[metric] == pytest.approx(direct[metric], rel=1e-5)
@@ -81,3 +81,22 @@ def test_rubbish_or_half_the_bands_is_no_answer(path, text):
     path.write_text(text)
     with pytest.raises(InputError, match=r"data\.txt"):
         DOMAIN.read_estimate(path, DATA)
+
+
+def test_a_program_is_told_what_to_predict_and_its_predictions_are_scored(tmp_path):
+    case = next(study for study in DOMAIN.studies if study.name == "fusion/flawed-data-sets").case(1, 0)
+    table = DOMAIN.write_case(case.data, tmp_path)
+    assert table.read_text().startswith("E_cm_MeV,sigma_mb,dsigma_mb,data_set")
+    assert len(np.loadtxt(tmp_path / "calibrations.csv", delimiter=",", skiprows=1)) == len(
+        case.data.calibrations
+    )
+    wanted = np.loadtxt(tmp_path / "predict.csv", skiprows=1)
+    write_bands(tmp_path / "estimate.csv", case.data.grid, case.truth.distribution[None])
+    write_bands(
+        tmp_path / "cross_section.csv", wanted, np.outer([0.99, 1, 1.01], case.truth.further.cross_section)
+    )
+    estimate = DOMAIN.read_estimate(tmp_path / "estimate.csv", case.data)
+    np.testing.assert_allclose(
+        np.median(estimate.predictions, axis=0), case.truth.further.cross_section, rtol=1e-5
+    )
+    assert DOMAIN.score(case, estimate)["prediction_coverage_95"] == 1

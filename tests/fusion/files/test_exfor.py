@@ -48,6 +48,12 @@ SAME = {
         ["MEV", *6 * ["MB"]],
         *(E, 2 * S, 2 * D, S, 3 * D, 1.5 * D, 0.5 * D),
     ),
+    "two reactions that are one": ENTRY.replace(
+        FUSION, f" ({FUSION[1:]}=\n           (8-O-16(82-PB-208,FUS),,SIG))"
+    ),
+    "bins of energy": entry(
+        FUSION, ["EN-MIN", "EN-MAX", "DATA", "ERR-S"], ["MEV", "MEV", "MB", "MB"], LAB - 0.5, LAB + 0.5, S, D
+    ),
     "errors in two units": entry(
         FUSION,
         ["EN-CM", "DATA-CM", "DATA-ERR", "DATA-ERR"],
@@ -60,16 +66,19 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_every_form_gives_the_same_data(path, form):
     (measurement,) = reading(path, SAME[form]).measurements
-    np.testing.assert_allclose(list(vars(measurement.data).values()), [E, S, D], rtol=1e-8)
+    np.testing.assert_allclose(
+        [measurement.data.energy, measurement.data.cross_section, measurement.data.uncertainty],
+        [E, S, D],
+        rtol=1e-8,
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (ENTRY, {"barns": True}, "states its frame and units"),
+        (ENTRY, {"percent": True}, "states its errors"),
         (ENTRY[: ENTRY.index("ENDDATA")], {}, "line 11: DATA has no ENDDATA"),
         (ENTRY.replace(" 4.5  ", " 4.5.1"), {}, "line 15: '4.5.1' is not a number"),
-        (ENTRY.replace(",SIG", ",DA"), {}, "not fusion cross sections, and left out: Z0001002"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) and "\n" not in value else "",
 )
@@ -82,7 +91,7 @@ def test_exfor_takes_a_common_error_but_not_a_systematic_one(path):
     common = "COMMON               1\nERR-T\nPER-CENT\n 10.\nENDCOMMON\n"
     text = entry(FUSION, ["EN-CM", "DATA"], ["MEV", "MB"], E, S, common=common)
     np.testing.assert_allclose(reading(path, text).measurements[0].data.uncertainty, S / 10)
-    assert "has no error" in reading(path, text.replace("ERR-T", "ERR-SYS")).faults[0]
+    assert "has no error" in reading(path, text.replace("ERR-T", "ERR-SYS")).faults[0].message
 
 
 @pytest.mark.parametrize(
@@ -101,7 +110,9 @@ def test_exfor_takes_a_common_error_but_not_a_systematic_one(path):
 def test_real_entries_match_the_tables_made_from_them(reference_data, name, index, csv):
     data = read(reference_data / f"fusion/exfor/{name}.x4", Conventions()).measurements[index].data
     expected = sorted(np.loadtxt(reference_data / f"fusion/{csv}.csv", delimiter=",", skiprows=1).tolist())
-    np.testing.assert_allclose(np.transpose(list(vars(data).values())), expected, rtol=1e-7)
+    np.testing.assert_allclose(
+        np.transpose([data.energy, data.cross_section, data.uncertainty]), expected, rtol=1e-7
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,6 +120,61 @@ def test_real_entries_match_the_tables_made_from_them(reference_data, name, inde
 )
 def test_real_entries_with_blank_records_or_data_cm_are_read(reference_data, name, label):
     (measurement,) = read(
-        reference_data / f"fusion-atlas/{name}.x4", Conventions(error=5), label
+        reference_data / f"fusion-atlas/{name}.x4", Conventions(error=5, subentry=label)
     ).measurements
     assert measurement.notes[0].startswith(f"subentry {label}:")
+
+
+def common(*fields):
+    """Of (heading, unit, value)."""
+    records = ("".join(f"{cell:<11}" for cell in cells) for cells in zip(*fields, strict=True))
+    return "\n".join([f"COMMON     {len(fields):11}", *records, "ENDCOMMON\n"])
+
+
+def with_common(*fields):
+    return entry(
+        FUSION, ["EN-CM", "DATA", "ERR-S"], ["MEV", "MB", "PER-CENT"], E, S, 0 * E + 3, common=common(*fields)
+    )
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        [("ERR-SYS", "PER-CENT", 4), ("ERR-1", "PER-CENT", 2)],
+        [("ERR-T", "PER-CENT", 5)],
+        [("ERR-1", "PER-CENT", 2.4), ("ERR-2", "PER-CENT", 3.2)],
+    ],
+)
+def test_systematic_errors_become_the_normalisation(path, fields):
+    data = reading(path, with_common(*fields)).measurements[0].data
+    assert data.calibrations[0].normalisation == pytest.approx(0.04)
+    np.testing.assert_allclose(data.relative_uncertainty, 0.03)
+
+
+def test_a_constant_energy_error_is_shared_but_a_digitising_error_is_not(path):
+    data = reading(path, with_common(("EN-ERR", "KEV", 200), ("EN-ERR-DIG", "MEV", 0.1))).measurements[0].data
+    assert data.calibrations[0].energy_offset == pytest.approx(0.2)
+    np.testing.assert_allclose(data.energy_uncertainty, 0.1)
+
+
+def test_excitation_energies_are_converted_with_the_q_value(path):
+    text = entry(FUSION, ["E-EXC-CMP", "DATA", "ERR-S"], ["MEV", "MB", "MB"], E - 46.48, S, D)
+    np.testing.assert_allclose(reading(path, text).measurements[0].data.energy, E, atol=0.02)
+
+
+@pytest.mark.parametrize(("code", "unit"), [(",DA", "MB"), (",SIG,,SFC", "B*MEV"), (",SIG", "ARB-UNITS")])
+def test_another_quantity_is_noted_and_no_fault(path, code, unit):
+    text = entry(FUSION.replace(",SIG", code), ["EN-CM", "DATA", "ERR-S"], ["MEV", unit, unit], E, S, D)
+    found = reading(path, text)
+    assert (found.measurements, found.faults) == ([], [])
+    assert found.notes == ["not fusion cross sections, and left out: Z0001002"]
+
+
+@pytest.mark.parametrize("options", [{"frame": "lab", "unit": "b"}, {"lab": (16, 208), "barns": True}])
+def test_options_override_what_an_entry_says(path, options):
+    text = entry(FUSION, ["EN-CM", "DATA", "ERR-S"], ["MEV", "MB", "MB"], LAB, S / 1e3, D / 1e3)
+    (table,) = reading(path, text, **options).measurements
+    np.testing.assert_allclose(
+        [table.data.energy, table.data.cross_section, table.data.uncertainty], [E, S, D]
+    )
+    assert "the frame is taken to be lab and not cm, as an option says" in table.notes

@@ -54,13 +54,17 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_every_form_gives_the_same_data(path, form):
     (measurement,) = reading(path, SAME[form]).measurements
-    np.testing.assert_allclose(list(vars(measurement.data).values()), [E, S, D], rtol=1e-8)
+    np.testing.assert_allclose(
+        [measurement.data.energy, measurement.data.cross_section, measurement.data.uncertainty],
+        [E, S, D],
+        rtol=1e-8,
+    )
 
 
 def test_options_say_what_a_bare_table_does_not(path):
     text = table("", LAB, S / 1e3, 100 * D / S).replace(",20\n", ",\n")
     data = reading(path, text, lab=(16, 208), barns=True, percent=True, error=20).measurements[0].data
-    np.testing.assert_allclose(list(vars(data).values()), [E, S, D])
+    np.testing.assert_allclose([data.energy, data.cross_section, data.uncertainty], [E, S, D])
 
 
 @pytest.mark.parametrize(
@@ -69,7 +73,15 @@ def test_options_say_what_a_bare_table_does_not(path):
         (CLEAN.replace(",30,", ",0,"), {}, "line 4: the cross section is not positive"),
         (CLEAN.replace(",30,", ",3O,"), {}, "line 4: '3O' in column 2 .* is not a number"),
         (CLEAN.replace("\n50,", "\n#N/A,"), {}, "line 2: no value in column 1"),
-        (CLEAN.replace(",1.5\n", ",\n"), {}, "line 4: the cross section has no error; give one with --error"),
+        (table("E,sigma", E, S), {}, "line 2: the cross section has no error; give one with --error"),
+        (
+            table("E,sigma_qel/sigma_R,error", E, D / 8, D / 80),
+            {},
+            "looks like quasi-elastic .* give --angle",
+        ),
+        (CLEAN, {"angle": 170}, ""),
+        (table("E,ratio,error"), {"angle": 170}, "line 3: with --angle, values are ratios"),
+        (table("E_eff,ratio,error", E, D / 8, D / 80), {"angle": 170}, "give --angle 180"),
         (CLEAN.replace(",1.5\n", ",-1\n"), {}, "line 4: the error is not positive"),
         (CLEAN.replace(",1.5\n", ",1,5\n"), {}, "line 4: 4 values where the table has 3"),
         (CLEAN + "a,b,c\n", {}, "line 8: 'a' in column 1"),
@@ -106,12 +118,52 @@ def test_two_passes_over_one_system_are_one_curve(path):
 
 
 def test_notes_say_how_each_column_was_understood(path):
-    text = table("E_lab,dE,sigma,error", LAB, 0 * E + 0.1, S / 1e3, D / 1e3) + "From the logbook"
+    text = table("E_lab,run,sigma,error", LAB, 0 * E + 0.1, S / 1e3, D / 1e3) + "From the logbook"
     assert reading(path, text, lab=(16, 208), barns=True).measurements[0].notes == [
         "column 1 (E_lab): energy, taken to be in MeV",
-        "column 2 (dE): not used",
+        "column 2 (run): not used",
         "column 3 (sigma): cross section, in b, from --barns",
         "column 4 (error): error of the cross section, taken to be absolute",
         "line 8 is taken for a note: 'From the logbook'",
         "laboratory energies converted for a projectile of mass 16 on a target of 208",
     ]
+
+
+def test_a_missing_error_comes_from_the_neighbours_or_the_option(path):
+    text = CLEAN.replace(",1.5\n", ",\n")
+    guessed, given = (reading(path, text, **options).measurements[0] for options in ({}, {"error": 10}))
+    assert guessed.data.relative_uncertainty[2] == pytest.approx(np.sqrt(D[1] / S[1] * D[3] / S[3]))
+    assert "1 points without an error were given the relative errors of their neighbours" in guessed.notes
+    assert given.data.uncertainty[2] == pytest.approx(3)
+
+
+def test_errors_of_the_energies_are_converted_with_them(path):
+    data = (
+        reading(path, table("E_lab,dE,sigma,error", LAB, LAB / 100, S, D), lab=(16, 208)).measurements[0].data
+    )
+    np.testing.assert_allclose(data.energy_uncertainty, E / 100)
+
+
+def test_frame_and_units_can_be_overridden_against_the_header(path):
+    text = table("E_cm_MeV,sigma_mb,dsigma_mb", LAB / 16, S / 1e3, D / 1e3)
+    options = {
+        "frame": "LAB",
+        "unit": "B",
+        "energy_unit": "mev/u",
+        "system": "16o + 208PB",
+        "normalisation": 7,
+    }
+    data = reading(path, text, **options).measurements[0].data
+    np.testing.assert_allclose([data.energy, data.cross_section, data.uncertainty], [E, S, D])
+    assert data.calibrations[0].normalisation == 0.07
+
+
+@pytest.mark.parametrize(
+    "header", ["", "E,ratio,error", "E_cm (MeV),σ_qel/σ_R,err", "E,dsigma_qel/dsigma_Ruth,unc"]
+)
+def test_quasi_elastic_ratios_stand_at_effective_energies(path, header):
+    ratio = np.array([1, 0.95, 0.7, 0.3, 0.1, 0.02])
+    data = reading(path, table(header, E, ratio, ratio / 50), angle=120).measurements[0].data
+    assert data.quasi_elastic
+    np.testing.assert_allclose([data.energy, data.cross_section], [E * 2 * 3**0.5 / (2 + 3**0.5), ratio])
+    np.testing.assert_allclose(data.relative_uncertainty, 0.02)

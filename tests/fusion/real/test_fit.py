@@ -9,12 +9,7 @@ import pytest
 
 from benchmark_suite import InputError
 from benchmark_suite.fusion.domain import DOMAIN
-from reference_impls.fusion import barrier_bayes, three_point
-
-
-def fit_file(path, out, fitter=three_point.fit, **options):
-    fitters = {"fit": lambda items: [fitter(data, np.random.default_rng(0)) for data in items]}
-    return "\n".join(DOMAIN.fit_file(path, out, fitters, {"workers": 1, **options}))
+from reference_impls.fusion import three_point
 
 
 def columns(path):
@@ -23,7 +18,7 @@ def columns(path):
 
 @pytest.fixture
 def exported(tmp_path):
-    case = DOMAIN.studies[-1].case(1, 0)
+    case = next(study for study in DOMAIN.studies if study.name == "fusion/realistic").case(1, 0)
     (tmp_path / "run").mkdir()
     return case, DOMAIN.write_case(case.data, tmp_path / "run")
 
@@ -52,6 +47,15 @@ def test_the_command_fits_a_table_with_two_fitters_and_goes_on_past_a_bad_file(e
 
 
 @pytest.mark.parametrize(
+    ("name", "options"), [("D0658", {"subentry": "D0658002"}), ("C2240", {"together": []})]
+)
+def test_quasi_elastic_and_joined_tables_are_drawn(reference_data, tmp_path, name, options):
+    fitters = {"fit": lambda items: [three_point.fit(data, np.random.default_rng(0)) for data in items]}
+    list(DOMAIN.fit_file(reference_data / f"fusion-atlas/{name}.x4", tmp_path, fitters, options))
+    assert all((folder / "fit.png").stat().st_size > 20_000 for folder in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
     ("name", "main_peak"),
     [
         ("16O_208Pb_Morton1999", (73, 75)),
@@ -60,9 +64,9 @@ def test_the_command_fits_a_table_with_two_fitters_and_goes_on_past_a_bad_file(e
         ("48Ca_48Ca_Stefanini2009", (50.5, 52)),
     ],
 )
-def test_the_papers_four_systems(reference_data, tmp_path, name, main_peak):
-    fit_file(reference_data / f"fusion/{name}.csv", tmp_path, barrier_bayes.fit)
-    peaks = columns(tmp_path / name / "peaks.csv")
+def test_the_papers_four_systems(reference_data, fits, name, main_peak):
+    fits(reference_data / f"fusion/{name}.csv")
+    peaks = fits.table("peaks.csv")
     assert main_peak[0] < peaks["energy_MeV"][peaks["height_mb_per_MeV"].argmax()] < main_peak[1]
     assert 0.02 < peaks["energy_error_MeV"][0] < 1
 
@@ -76,19 +80,17 @@ def test_the_papers_four_systems(reference_data, tmp_path, name, main_peak):
         ("O1720", {"error": 9}, ["O1720"], "8 points without an error were given 9%"),
     ],
 )
-def test_exfor_entries_say_what_was_done(reference_data, tmp_path, name, options, folders, remark):
-    assert remark in fit_file(reference_data / f"fusion/exfor/{name}.x4", tmp_path, **options)
-    assert sorted(path.parent.name for path in tmp_path.glob("*/barrier.csv")) == folders
+def test_exfor_entries_say_what_was_done(reference_data, fits, name, options, folders, remark):
+    assert remark in fits(reference_data / f"fusion/exfor/{name}.x4", three_point.fit, **options)
+    assert sorted(path.parent.name for path in fits.out.glob("*/barrier.csv")) == folders
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("O1720", "--error"), ("A0738", "line 55.*--error"), ("A0816", "too few")]
-)
-def test_exfor_entries_that_cannot_be_fitted_say_why(reference_data, tmp_path, name, cause):
+@pytest.mark.parametrize(("name", "cause"), [("O1720", "--error"), ("A0816", "too few")])
+def test_exfor_entries_that_cannot_be_fitted_say_why(reference_data, fits, name, cause):
     with pytest.raises(InputError, match=f"{name}.x4.*{cause}"):
-        fit_file(reference_data / f"fusion/exfor/{name}.x4", tmp_path)
+        fits(reference_data / f"fusion/exfor/{name}.x4")
 
 
-def test_options_of_another_domain_are_refused(exported, tmp_path):
+def test_options_of_another_domain_are_refused(exported, fits):
     with pytest.raises(InputError, match="--window does not apply"):
-        fit_file(exported[1], tmp_path, window=(1, 2))
+        fits(exported[1], window=(1, 2))

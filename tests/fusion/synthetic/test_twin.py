@@ -9,7 +9,7 @@ from benchmark_suite.fusion.domain import DOMAIN
 
 @pytest.fixture
 def exported(tmp_path):
-    case = DOMAIN.studies[-1].case(1, 0)
+    case = next(study for study in DOMAIN.studies if study.name == "fusion/realistic").case(1, 0)
     (tmp_path / "run").mkdir()
     return case, DOMAIN.write_case(case.data, tmp_path / "run")
 

@@ -1,14 +1,16 @@
 """barrier-bayes: its mathematics, and its behaviour on data that no study holds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from benchmark_suite import Case
-from benchmark_suite.fusion import FusionData, WongBarrier
+from benchmark_suite.fusion import Calibration, FusionData, WongBarrier
 from benchmark_suite.fusion.domain import DOMAIN
 from benchmark_suite.fusion.synthetic.curves import case_of
 from reference_impls.fusion import barrier_bayes
-from reference_impls.fusion.barrier_bayes import model, prior
+from reference_impls.fusion.barrier_bayes import layout, model, prior
 
 STUDIES = {study.name.removeprefix("fusion/"): study for study in DOMAIN.studies}
 
@@ -18,20 +20,30 @@ def rng():
     return np.random.default_rng(0)
 
 
-def test_barrier_bayes_derivatives_match_finite_differences(rng):
-    hypotheses, curve, energy = prior.hypotheses(60.0), model.Model(60.0, 50.0), np.linspace(50, 80, 40)
-    parameters, present = (
-        hypotheses.parameters(rng.normal(size=hypotheses.mean.shape) / 2),
-        hypotheses.present,
+@pytest.mark.parametrize("quasi_elastic", [False, True])
+def test_derivatives_match_finite_differences(quasi_elastic, rng):
+    energy, shared = np.linspace(50, 80, 40), (Calibration(0.1, 0.3), Calibration(0.2, 0.2))
+    data = FusionData(
+        energy,
+        energy,
+        energy,
+        calibrations=shared,
+        data_set=np.arange(40) % 2,
+        quasi_elastic=quasi_elastic,
+        partial=not quasi_elastic,
     )
-    jacobian = curve.linearise(parameters, present, energy)[1]
-    for index, step in enumerate(1e-6 * np.eye(model.SIZE)):
-        change = np.subtract(*(curve.log_product(parameters + s, present, energy) for s in (step, -step)))
+    curve = model.CurveModel(data, 60.0)
+    hypotheses = prior.hypotheses(curve)
+    parameters, count = hypotheses.parameters(rng.normal(size=hypotheses.mean.shape) / 2), hypotheses.count
+    jacobian = curve.linearise(parameters, count)[1]
+    for index, step in enumerate(1e-6 * np.eye(curve.size)):
+        change = np.subtract(*(curve.at_data(parameters + s, count) for s in (step, -step)))
         np.testing.assert_allclose(jacobian[:, index], change / 2e-6, rtol=1e-5, atol=1e-6)
-    products = [np.exp(curve.log_product(parameters, present, energy + step)) for step in (-2e-3, 0, 2e-3)]
-    differences = np.diff(products, 2, axis=0)[0] / 2e-3**2
+    parameters[:, layout.SHARED :] = 0
+    values = [np.exp(curve.as_measured(parameters, count, data.grid + step)) for step in (-2e-3, 0, 2e-3)]
+    differences = (values[0] - values[2]) / 4e-3 if quasi_elastic else np.diff(values, 2, axis=0)[0] / 2e-3**2
     np.testing.assert_allclose(
-        curve.distribution(parameters, present, energy), differences, rtol=1e-3, atol=1e-3
+        curve.distribution(parameters, count), differences, rtol=1e-3, atol=1e-5 + 1e-3 * (not quasi_elastic)
     )
 
 
@@ -49,7 +61,7 @@ def test_barrier_bayes_widens_its_bands_for_understated_errors(rng):
     case = STUDIES["coupled-rotational"].case(1, 0)
     data = FusionData(case.data.energy, case.data.cross_section, case.data.uncertainty / 4)
     scores = DOMAIN.score(Case(data, case.truth), barrier_bayes.fit(data, rng))
-    assert scores["error_scale"] == pytest.approx(4, rel=0.3)
+    assert np.hypot(scores["error_scale"], scores["extra_scatter"] / 0.0025) == pytest.approx(4, rel=0.3)
     assert scores["coverage_95"] > 0.8
 
 
@@ -59,3 +71,38 @@ def test_barrier_bayes_on_very_light_and_very_heavy_systems(height, curvature, r
     measured = barrier.cross_section(energy) * rng.normal(1, 0.02, 30)
     case = case_of(FusionData(energy, measured, 0.02 * measured), barrier)
     assert DOMAIN.score(case, barrier_bayes.fit(case.data, rng))["barrier_error"] < 1
+
+
+def test_a_wong_barriers_parameters_are_recovered(rng):
+    barrier, energy = WongBarrier(60, 10, 4), np.linspace(52, 80, 40)
+    measured = barrier.cross_section(energy) * rng.normal(1, 0.01, 40)
+    found = barrier_bayes.fit(FusionData(energy, measured, 0.01 * measured), rng).parameters
+    for draws, true in zip(found.stated.values(), (60, 10, 4, 4 / 12**0.5), strict=True):
+        assert abs(np.median(draws) - true) < 4 * draws.std() < 0.05 * true
+
+
+def test_a_shared_error_widens_d_but_not_the_prediction_of_this_experiment(rng):
+    data = STUDIES["coupled-rotational"].case(1, 0).data
+    data = replace(data, predict_at=data.energy[[30]])
+    total = replace(data, uncertainty=np.hypot(data.uncertainty, 0.1 * data.cross_section))
+    for flawed, within in ((replace(data, calibrations=(Calibration(0.1),)), 0.01), (total, 0.03)):
+        estimate = barrier_bayes.fit(flawed, rng)
+        assert np.log(estimate.samples.sum(axis=1)).std() == pytest.approx(0.1, rel=0.3)
+        assert np.log(estimate.predictions).std() < within
+
+
+def test_quasi_elastic_ratios_give_the_barriers_that_made_them(rng):
+    energy, weights, heights = np.arange(50, 70, 0.5), np.array([0.6, 0.4]), np.array([58, 63])
+
+    def reflected(energy):
+        return 1 / (1 + np.exp(2 * np.pi * (energy[:, None] - heights) / 4)) @ weights
+
+    measured = reflected(energy) * rng.normal(1, 0.01, len(energy))
+    data = FusionData(energy, measured, 0.01 * measured, quasi_elastic=True)
+    estimate, true = (
+        barrier_bayes.fit(data, rng),
+        (reflected(data.grid - 0.01) - reflected(data.grid + 0.01)) / 0.02,
+    )
+    assert np.abs(estimate.median - true).max() < 0.08 * true.max()
+    assert np.median(estimate.parameters.height) == pytest.approx(weights @ heights, abs=0.15)
+    assert estimate.parameters.radius is None

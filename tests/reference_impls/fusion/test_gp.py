@@ -38,3 +38,9 @@ def test_gp_is_the_textbook_one(rng):
     assert np.all(
         np.abs(np.diff(products, 2, axis=0) / 0.05**2 - estimate.median) < 0.25 * estimate.samples.std(axis=0)
     )
+
+
+@pytest.mark.parametrize(("study", "index"), [("flawed-energy", 7), ("flawed-outliers", 5)])
+def test_points_that_contradict_each_other_give_a_poor_estimate_and_no_overflow(study, index, rng):
+    case = STUDIES[study].case(0, index)
+    assert 100 < DOMAIN.score(case, gp.fit(case.data, rng))["barrier_error"] < np.inf
