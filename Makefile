@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench test lint docs timings report scores real-fits
+.PHONY: bench test lint docs timings report scores real-fits atlas
 
 bench: $(READY)  ## studies, gates and reports/latest/
 	$(BIN)/pytest -n auto benchmark_suite $(ARGS)
@@ -37,7 +37,7 @@ scores: $(READY)
 	$(BIN)/fitgate run 'resonance/*' --fitter start-from-true --fitter feature-bank --fitter ladder-bayes $(SAVE)
 	$(BIN)/fitgate tune 'resonance/*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references $(SAVE)
 	$(BIN)/fitgate run 'fusion/wong-*' --fitter autobnn --cases 5 $(SAVE)
-	$(BIN)/fitgate run 'fusion/[!w]*' --fitter autobnn --cases 10 $(SAVE)
+	$(BIN)/fitgate run 'fusion/[cr]*' --fitter autobnn --cases 10 $(SAVE)
 
 # The report's fits of real measurements, which are not distributed with the project.
 DATA = $(or $(FITGATE_REFERENCE_DATA),$(error FITGATE_REFERENCE_DATA must name the folder of reference data))
@@ -48,6 +48,9 @@ real-fits: $(READY)
 	$(BIN)/fitgate fit $(SYSTEMS:%=$(DATA)/fusion/%.csv) --fitter barrier-bayes --fitter autobnn --out reports/real
 	$(BIN)/fitgate fit $(TANTALUM) --window 202 227 --fitter ladder-bayes --fitter aris --out reports/real/narrow
 	$(BIN)/fitgate fit $(TANTALUM) --window 150 650 --out reports/real/wide
+
+atlas: $(READY)  ## reports/atlas/, from EXFOR's entries
+	$(BIN)/fitgate atlas $(DATA)/fusion-atlas --out reports/atlas
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -7,7 +7,7 @@ import typer
 
 from benchmark_suite.core.errors import InputError
 
-from . import check, exchange, hunt, real, report, show, studies, tune, validate
+from . import atlas, check, exchange, hunt, real, report, show, studies, tune, validate
 
 app = typer.Typer(
     help="Synthetic experiments with a known truth, and a regression gate for their fitters.",
@@ -27,6 +27,7 @@ app.command()(report.rescore)
 app.command()(real.fit)
 app.command()(check.check)
 app.command()(validate.validate)
+app.command()(atlas.atlas)
 app.command()(exchange.export)
 app.command()(exchange.score)
 
