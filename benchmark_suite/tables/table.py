@@ -32,7 +32,7 @@ _MASKS = re.compile(
 
 
 @dataclass(frozen=True)
-class Table:
+class UsersTable:
     """What `read_table` found. `table[quantity]` is that quantity's `Column`.
 
     lines: each row's line in the file.
@@ -88,12 +88,12 @@ def read_table(
     text: str | None = None,
     options: Sequence[Statement] = (),
     keep_masked: bool = False,
-) -> Table:
+) -> UsersTable:
     """The `quantities` of a table, given in the order that they have where there is no header.
 
     text: the file's, if it has been read already.
     options: the units that the user has stated outside the file.
-    keep_masked: rows without a value are listed in `Table.masked`, and not refused.
+    keep_masked: rows without a value are listed in `UsersTable.masked`, and not refused.
 
     A header alone gives a table without rows.
 
@@ -128,7 +128,7 @@ def read_table(
     ]
     blocks = np.split(np.arange(len(grid.rows)), grid.breaks)
     unread = sum(not grid.is_text(column) and not grid.is_empty(column) for column in unused)
-    return Table(path, grid.lines, columns, notes, remarks, blocks, masked, unread)
+    return UsersTable(path, grid.lines, columns, notes, remarks, blocks, masked, unread)
 
 
 def _cells_as_remarks(grid: Grid, unused: Sequence[int]) -> Iterator[Remark]:

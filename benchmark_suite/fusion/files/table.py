@@ -10,7 +10,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.fusion.data import MAX_POINTS, MIN_ENERGIES
 from benchmark_suite.fusion.physics.systematics import CollidingNuclei
-from benchmark_suite.tables import Presence, Quantity, Statement, Table, read_table
+from benchmark_suite.tables import Presence, Quantity, Statement, UsersTable, read_table
 from benchmark_suite.tables.units import PERCENT, words
 
 from .conventions import MEV, MILLIBARNS, PER_NUCLEON, Conventions, EnergyFrame, systems_in
@@ -106,7 +106,7 @@ def _options(quantity: Quantity, conventions: Conventions) -> Iterator[Statement
         yield Statement(quantity, PERCENT, "--percent", of_error=True)
 
 
-def _frame(table: Table, conventions: Conventions, notes: list[str]) -> EnergyFrame:
+def _frame(table: UsersTable, conventions: Conventions, notes: list[str]) -> EnergyFrame:
     """The one that the table states or implies. Only `--frame` may contradict it."""
     heading, per_nucleon = table[ENERGY].heading, table[ENERGY].unit in PER_NUCLEON
     if _IN_CENTRE_OF_MASS.search(heading.words) or _EFFECTIVE.search(heading.words):
@@ -141,7 +141,7 @@ def _says_laboratory(remark: str) -> bool:
     return bool(laboratory)
 
 
-def _system(table: Table) -> CollidingNuclei | None:
+def _system(table: UsersTable) -> CollidingNuclei | None:
     """From a title or a heading such as "16O + 208Pb", or else the file's name, if that names only one."""
     texts = [remark.text for remark in table.remarks if "+" in remark.text or "_" in remark.text]
     texts += [column.heading.text for column in table.columns.values()]
@@ -149,7 +149,7 @@ def _system(table: Table) -> CollidingNuclei | None:
     return systems.pop() if len(systems) == 1 else None
 
 
-def _refuse_second_curve(table: Table, points: MeasuredRows) -> None:
+def _refuse_second_curve(table: UsersTable, points: MeasuredRows) -> None:
     """Runs of rows may be passes over one system. Then σ rises from a point of one to the next of another."""
     run = np.full(len(points.energy), -1)
     for rows in _runs(table, points.energy):
@@ -168,7 +168,7 @@ def _refuse_second_curve(table: Table, points: MeasuredRows) -> None:
         raise table.error(max(run[below[gap]], run[above[gap]]), cause)
 
 
-def _runs(table: Table, energy: Floats) -> Iterator[np.ndarray]:
+def _runs(table: UsersTable, energy: Floats) -> Iterator[np.ndarray]:
     """Enough rows for a fit, up to a gap in the file or the point where the energies start over."""
     direction = np.sign(np.median(np.diff(energy)))
     for block in table.blocks:

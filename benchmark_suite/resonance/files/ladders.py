@@ -13,7 +13,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
 from benchmark_suite.resonance.physics.ladder import MAX_LEVELS, Ladder
 from benchmark_suite.resonance.physics.nuclide import Formalism
-from benchmark_suite.tables import Presence, Quantity, Table, read_table
+from benchmark_suite.tables import Presence, Quantity, UsersTable, read_table
 from benchmark_suite.tables.lines import fault, quoted
 
 from .par import Groups, read_par
@@ -164,7 +164,7 @@ def write_ladder(estimate: ResonanceEstimate, path: Path, mixture: bool = False)
         csv.writer(file, lineterminator="\n").writerows([list(columns), *rows])
 
 
-def _statements(table: Table) -> Iterator[tuple[str, Any]]:
+def _statements(table: UsersTable) -> Iterator[tuple[str, Any]]:
     """Fields of `LadderTable`. A line that names one and cannot be understood is refused."""
     for remark in table.remarks:
         if not (match := _STATEMENT.match(remark.text.strip("# "))):
@@ -189,7 +189,7 @@ def _statements(table: Table) -> Iterator[tuple[str, Any]]:
         yield field, size * (units[written[0]] if written else 1)
 
 
-def _uncertainty(table: Table, notes: list[str]) -> LevelUncertainty | None:
+def _uncertainty(table: UsersTable, notes: list[str]) -> LevelUncertainty | None:
     """An estimate has all five columns for every level, or none."""
     columns = [table[quantity].errors for quantity in _LEVEL if quantity.errors]
     columns += [

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmark_suite.core.errors import InputError
-from benchmark_suite.tables import Table
+from benchmark_suite.tables import UsersTable
 from benchmark_suite.tables.cells import fortran_float
 from benchmark_suite.tables.lines import fault, quoted
 
@@ -23,7 +23,7 @@ _IN_CENTRE_OF_MASS = re.compile(
 )
 
 
-def refuse_centre_of_mass(table: Table) -> None:
+def refuse_centre_of_mass(table: UsersTable) -> None:
     """For a table of neutron energies, whose remarks may say that they are not the laboratory's."""
     for remark in table.remarks:
         if _IN_CENTRE_OF_MASS.search(remark.text):

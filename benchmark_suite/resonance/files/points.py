@@ -14,7 +14,7 @@ from benchmark_suite.files.text import read_text
 from benchmark_suite.resonance.data import Measurement
 from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.setup import MAX_POINTS
-from benchmark_suite.tables import Presence, Quantity, Table, read_table, read_table_text
+from benchmark_suite.tables import Presence, Quantity, UsersTable, read_table, read_table_text
 from benchmark_suite.tables.exfor import is_exfor
 from benchmark_suite.tables.lines import fault
 
@@ -216,7 +216,7 @@ def _ascending(
     return rows
 
 
-def _refuse_second_measurement(table: Table, energy: Floats, rows: np.ndarray) -> None:
+def _refuse_second_measurement(table: UsersTable, energy: Floats, rows: np.ndarray) -> None:
     """It shows as blocks whose energies overlap. `rows` ascend in energy."""
     usable = np.isin(np.arange(len(energy)), rows)
     runs = [run for block in table.blocks if len(run := block[usable[block]]) >= MIN_BLOCK]
