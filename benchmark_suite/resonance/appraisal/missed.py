@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import erfc
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.physics.ladder import MAX_LEVELS
 from benchmark_suite.resonance.synthetic.experiment import wigner_sequence
 
 MIN_LEVELS = 3
@@ -22,7 +23,7 @@ _LADDERS, _NEAREST = 2000, 600
 _REDRAWS = 50  # of which doubtful levels exist
 
 # The ranges from which each simulated measurement is drawn.
-_THRESHOLD = 1e-4, 1.0  # of detection at the top of the window, over the listed mean; even in its logarithm
+_THRESHOLD = 1e-4, 1.0  # of detection, over the listed levels' mean; even in its logarithm
 _SIGNIFICANCE = 1.0, 8.0  # the same in units of the noise, where the levels' errors tell that
 _GROWTH = 0.75, 2.5  # the power of the energy with which that threshold of gΓn rises
 _SOFTNESS = 0.2, 1.0  # the 1σ of its logarithm from level to level
@@ -32,6 +33,11 @@ _INVENTED = 0.0, 0.06  # levels at the threshold that do not exist, for each tha
 _MOST_MERGED = 1.5  # levels for each that is resolved
 _LEAST_SEEN = 0.1  # share of the levels
 _WELL_MEASURED = 0.25  # the quantile of the levels' errors that is taken for the noise
+_WEAKEST, _BELOW_WEAKEST = (
+    0.05,
+    0.3,
+)  # the threshold may be as low as this share of that quantile of the levels
+_EXTRAPOLATED = 0.5  # a leverage in the regression: twenty times that of a typical list
 
 # What is compared: the shares of levels that are weaker than these, in mean strengths, and nearer to a neighbour
 # than those, in instrument widths.
@@ -39,10 +45,11 @@ _WEAK, _NEAR = np.array([[0.003], [0.02], [0.1], [0.5]]), np.array([[1.0], [2.0]
 
 
 class Corrected(NamedTuple):
-    """A mean over endless ladders, with its relative 1σ."""
+    """A mean over endless ladders, with its relative 1σ. It `is_extrapolated` if no simulated list is like the real."""
 
     value: float
     relative_error: float
+    is_extrapolated: bool
 
 
 class Levels(NamedTuple):
@@ -60,7 +67,7 @@ class Census:
         found, existence: the levels, and the probability that each exists.
         error: the 1σ of each one's area, or 0.
         others: those of other waves and nuclides, which can hide them.
-        grid: even energies (eV) from one end of the window to the other.
+        grid: energies (eV) from one end of the window to the other.
         area_per_strength: there, the `area` of a level whose strength gΓn^l is 1 eV.
         resolution: there, the instrument's width (eV).
         densities, strengths: each spin group's share of the levels, and its mean strength over that of all.
@@ -88,17 +95,20 @@ class Census:
         real = np.array([self._traits(levels) for levels in listed])
         traits, gains = map(np.array, zip(*(self._simulated(rng) for _ in range(_LADDERS)), strict=True))
 
-        offsets = (traits - real.mean(axis=0)) / (scale := traits.std(axis=0) + 1e-9)
-        nearest = np.linalg.norm(offsets, axis=1).argsort()[:_NEAREST]
-        design = np.column_stack([np.ones(_NEAREST), offsets[nearest]])
+        scale = traits.std(axis=0) + 1e-9
+        nearest = np.linalg.norm((traits - real.mean(axis=0)) / scale, axis=1).argsort()[:_NEAREST]
+        traits, gains = traits[nearest], gains[nearest]
+        design, target = (
+            np.column_stack([np.ones(len(each)), (each - traits.mean(axis=0)) / scale])
+            for each in (traits, real)
+        )
         inverse = np.linalg.pinv(design, rcond=1e-3)
-        fit = inverse @ gains[nearest]
-        scatter = ((gains[nearest] - design @ fit) ** 2).sum(axis=0) / (_NEAREST - design.shape[1])
+        fit, leverage = inverse @ gains, float(np.sum((target.mean(axis=0) @ inverse) ** 2))
+        scatter = ((gains - design @ fit) ** 2).sum(axis=0) / (_NEAREST - design.shape[1])
 
-        logs = np.log([self._sums(levels) for levels in listed]) + fit[0]
-        logs += (real - real.mean(axis=0)) / scale @ fit[1:]
-        errors = np.sqrt(scatter * (1 + inverse[0] @ inverse[0]) + logs.var(axis=0))
-        count, strength = map(Corrected, np.exp(logs.mean(axis=0)).tolist(), errors.tolist())
+        logs = np.log([self._sums(levels) for levels in listed]) + target @ fit
+        values, errors = np.exp(logs.mean(axis=0)), np.sqrt(scatter * (1 + leverage) + logs.var(axis=0))
+        count, strength = map(Corrected, values.tolist(), errors.tolist(), [leverage > _EXTRAPOLATED] * 2)
         return count, strength
 
     @cached_property
@@ -114,29 +124,29 @@ class Census:
         room = np.exp(3 / np.sqrt(listed))  # several times the sampling error
         while True:
             threshold = self._threshold(rng)
-            count = self._count(threshold) * _log_uniform(rng, 1 / room, _MOST_MERGED * room)
-            levels = self._resolved(
-                self._visible(self._drawn(count, strength / count, rng), threshold, rng), rng
-            )
+            count = min(self._count(threshold) * _log_uniform(rng, 1 / room, _MOST_MERGED * room), MAX_LEVELS)
+            complete = self._drawn(count, strength / count, rng)
+            levels = self._resolved(self._visible(complete, threshold, rng), rng)
             if len(levels.energy) > 1:
                 return self._traits(levels), np.log(np.divide((count, strength), self._sums(levels)))
 
     def _threshold(self, rng: np.random.Generator) -> Floats:
         """The least area that is found, on the grid."""
-        (listed, strength), growth, top = self._expected, rng.uniform(*_GROWTH), self.grid[-1]
-        noise = np.sort((self.error / (self.found.energy / top) ** growth)[self.error > 0])
+        growth, top = rng.uniform(*_GROWTH), self.grid[-1]
+        to_top = (top / self.found.energy) ** growth
+        noise, area = np.sort((self.error * to_top)[self.error > 0]), np.sort(self.found.area * to_top)
+        low, high = np.multiply(_THRESHOLD, area.mean())
         if len(noise) >= MIN_LEVELS:
-            at_top = _log_uniform(rng, *_SIGNIFICANCE) * noise[int(_WELL_MEASURED * len(noise))]
-        else:
-            at_top = _log_uniform(rng, *_THRESHOLD) * strength / listed * self.area_per_strength[-1]
-        # The listed levels were found, whatever their errors say.
-        at_top = min(at_top, (self.found.area / (self.found.energy / top) ** growth).max())
-        return at_top * (self.grid / top) ** growth
+            low, high = np.multiply(_SIGNIFICANCE, noise[int(_WELL_MEASURED * len(noise))])
+            # The listed levels were found, whatever their errors say.
+            low, high = min(low, _BELOW_WEAKEST * area[int(_WEAKEST * len(area))]), min(high, area.mean())
+        return _log_uniform(rng, low, high) * (self.grid / top) ** growth
 
     def _count(self, threshold: Floats) -> float:
         """About how many levels there must be, for the listed ones to pass the threshold."""
         listed, strength = self._expected
-        count, least = listed, (threshold / self.area_per_strength)[:: len(threshold) // 20]
+        even = np.linspace(self.grid[0], self.grid[-1], 20)
+        count, least = listed, np.interp(even, self.grid, threshold / self.area_per_strength)
         for _ in range(4):
             count = listed / max(erfc(np.sqrt(least * count / strength / 2)).mean(), _LEAST_SEEN)
         return count
@@ -144,20 +154,16 @@ class Census:
     def _drawn(self, count: float, mean: float, rng: np.random.Generator) -> Levels:
         places = [wigner_sequence(count * share, rng) / (count * share) for share in self.densities]
         energy = self.grid[0] + np.ptp(self.grid) * np.concatenate(places)
-        strength = (
-            mean * np.repeat(self.strengths, list(map(len, places))) * rng.normal(size=len(energy)) ** 2
-        )
+        means = mean * np.repeat(self.strengths, list(map(len, places)))
+        strength = means * rng.normal(size=len(energy)) ** 2
         return Levels(energy, strength * np.interp(energy, self.grid, self.area_per_strength))
 
     def _visible(self, levels: Levels, threshold: Floats, rng: np.random.Generator) -> Levels:
         """Those above the threshold, and some that noise has made."""
-        invented = rng.uniform(
-            self.grid[0], self.grid[-1], rng.poisson(rng.uniform(*_INVENTED) * self._expected[0])
-        )
-        energy = np.concatenate([levels.energy, invented])
-        least = np.interp(energy, self.grid, threshold) * rng.lognormal(
-            0, rng.uniform(*_SOFTNESS), len(energy)
-        )
+        invented = rng.poisson(rng.uniform(*_INVENTED) * self._expected[0])
+        energy = np.concatenate([levels.energy, rng.uniform(self.grid[0], self.grid[-1], invented)])
+        scatter = rng.lognormal(0, rng.uniform(*_SOFTNESS), len(energy))
+        least = scatter * np.interp(energy, self.grid, threshold)
         area = np.concatenate([levels.area, least[len(levels.energy) :]])
         return Levels(energy[area >= least], area[area >= least])
 

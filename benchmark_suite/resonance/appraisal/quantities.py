@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceData
 from benchmark_suite.resonance.files.evaluation import Evaluation
+from benchmark_suite.resonance.physics.banded import Indices
 from benchmark_suite.resonance.physics.channels import ReactionKind
 from benchmark_suite.resonance.physics.integrals import (
     CADMIUM_CUTOFF,
@@ -33,7 +35,6 @@ from .plots import plot_statistics
 from .waves import WaveStatistics, wave_statistics
 
 _LOWEST = 1e-5  # eV
-_SHOWN_IN = {"": (1e4, "× 10⁻⁴")}  # a strength function's customary unit
 
 
 class Appraised(NamedTuple):
@@ -64,10 +65,14 @@ class Appraisal:
         """For a summary."""
         rows = [[name, _with_error(each), each.extent] for name, each in self.quantities.items()]
         lines = tabulate(rows, ["quantity", "value ± 1σ", "covers"], disable_numparse=True).splitlines()
-        few = (name for name, wave in self.waves.items() if wave.count is None)
-        return lines + [
-            f"{name}: fewer than {MIN_LEVELS} levels, so no mean spacing or strength." for name in few
-        ]
+        for name, wave in self.waves.items():
+            if wave.count is None:
+                lines.append(f"{name}: fewer than {MIN_LEVELS} levels, so no mean spacing or strength.")
+            elif wave.count.is_extrapolated:
+                lines.append(
+                    f"{name}: the levels do not follow the statistical model, so doubt their D and S."
+                )
+        return lines
 
     def figure(self) -> Figure:
         """Staircases, and Wigner and Porter-Thomas plots, in a row for each partial wave."""
@@ -144,44 +149,45 @@ def _integrals(
     nuclide, low = replace(nuclide, limits=None), max(low, _LOWEST)
     absorption = ["capture", *["fission"] * (ReactionKind.FISSION in nuclide.reactions)]
 
+    own = np.flatnonzero(ladder.nuclide == place)
+
     def stated(
-        name: str, reactions: list[str], integrals: Integrals, extent: str
+        name: str, reactions: list[str], integral: Callable[..., Integrals], levels: Indices, extent: str
     ) -> Iterator[tuple[str, Appraised]]:
-        columns = evaluation.layout.of_levels(np.flatnonzero(is_own))
+        integrals, columns = (
+            integral(nuclide, ladder[levels].of_nuclide(0)),
+            evaluation.layout.of_levels(levels),
+        )
+        block = None if covariance is None else covariance[np.ix_(columns, columns)]
         for reaction in reactions:
             each = getattr(integrals, reaction)
-            sigma = (
-                None if covariance is None else float(each.uncertainty(covariance[np.ix_(columns, columns)]))
-            )
+            sigma = None if block is None else float(each.uncertainty(block))
             yield name.format(reaction), Appraised(float(each.value), sigma, "b", extent)
 
-    is_own = ladder.nuclide == place
     if low <= THERMAL < high:
-        reactions, extent = ["total", "elastic", *absorption], f"at {THERMAL} eV"
+        reactions, levels, extent = ["total", "elastic", *absorption], own, f"at {THERMAL} eV"
     else:
-        is_own &= ladder.inside((low, high))
-        reactions, extent = absorption, f"only what the levels in {low:g}-{high:g} eV add at {THERMAL} eV"
-    yield from stated(
-        "thermal {}", reactions, thermal_cross_sections(nuclide, ladder[is_own].of_nuclide(0)), extent
-    )
+        reactions, levels = absorption, own[ladder[own].inside((low, high))]
+        extent = f"only what the levels in {low:g}-{high:g} eV add at {THERMAL} eV"
+    yield from stated("thermal {}", reactions, thermal_cross_sections, levels, extent)
 
-    is_own = ladder.nuclide == place
-    levels = ladder[is_own].of_nuclide(0)
     if (start := max(low, CADMIUM_CUTOFF)) < high:
         extent = f"only {start:g}-{high:g} eV, of all above {CADMIUM_CUTOFF} eV"
-        integrals = resonance_integrals(nuclide, levels, (start, high))
-        yield from stated("{} resonance integral", absorption, integrals, extent)
+        integral = partial(resonance_integrals, window=(start, high))
+        yield from stated("{} resonance integral", absorption, integral, own, extent)
 
-    share = np.ptp(gammainc(2, np.array([low, high]) / laboratory_kt(nuclide, STELLAR_KT)))
-    extent = (
-        f"only {low:g}-{high:g} eV, with {100 * share:.3g}% of the flux at kT = {STELLAR_KT / 1000:g} keV"
+    share = 100 * np.ptp(gammainc(2, np.array([low, high]) / laboratory_kt(nuclide, STELLAR_KT)))
+    extent = f"only {low:g}-{high:g} eV, with {share:.3g}% of the flux at kT = {STELLAR_KT / 1000:g} keV"
+    yield from stated(
+        "Maxwellian {}", ["capture"], partial(maxwellian_averages, window=(low, high)), own, extent
     )
-    yield from stated("Maxwellian {}", ["capture"], maxwellian_averages(nuclide, levels, (low, high)), extent)
 
 
 def _with_error(quantity: Appraised) -> str:
-    """To the second digit of the uncertainty, or else to four of the value."""
-    factor, unit = _SHOWN_IN.get(quantity.unit, (1, quantity.unit))
+    """In the customary unit, to the second digit of the uncertainty or else to four of the value."""
+    factor, unit = (1e4, "× 10⁻⁴") if not quantity.unit else (1.0, quantity.unit)
+    if unit == "b" and quantity.value < 1:
+        factor, unit = 1e3, "mb"
     value = factor * quantity.value
     if not quantity.uncertainty:
         return f"{value:.4g} {unit}"

@@ -15,7 +15,7 @@ from benchmark_suite.resonance.physics.ladder import Ladder
 
 from .missed import MIN_LEVELS, Census, Corrected, Levels
 
-_GRID = 400  # energies between which smooth functions are interpolated
+_GRID = 1000  # energies between which smooth functions are interpolated
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ def wave_statistics(
                 columns = widths.start + own
                 slope = existence[own] * strength / ladder.neutron_width[own] / (existence[own] @ strength)
                 variance = summed.relative_error**2 + slope @ covariance[np.ix_(columns, columns)] @ slope
-                summed = Corrected(summed.value, float(np.sqrt(variance)))
+                summed = summed._replace(relative_error=float(np.sqrt(variance)))
         yield WaveStatistics(place, l, ladder[own], existence[own], strength, count, summed)
 
 
@@ -71,7 +71,7 @@ def _census(
     data: ResonanceData, place: int, l: int, found: Levels, existence: Floats, error: Floats, others: Levels
 ) -> Census:
     """Of the description's averages, only the ratios between spin groups are used."""
-    nuclide, grid = data.nuclides[place], np.linspace(*data.window, _GRID)
+    nuclide, grid = data.nuclides[place], np.geomspace(*data.window, _GRID)
     groups = [group for group in data.averages if group.label[:2] == (place, l)]
     densities = np.array([1 / group.spacing for group in groups])
     densities /= densities.sum()

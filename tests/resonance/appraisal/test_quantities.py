@@ -94,6 +94,19 @@ def test_each_nuclide_and_wave_of_a_mixture_has_its_own_and_says_what_they_cover
     assert len(found.figure().axes) == 2 * 4
 
 
+def test_a_level_near_zero_counts_by_its_own_reduced_width():
+    ladder = Ladder([0.1, 900.0, 1800.0], 0, 3, 1e-3 * np.sqrt([0.1, 900, 1800]), 0.06)
+    found = appraise(replace(WIDE, window=(0.01, 2550)), Evaluation(WIDE.nuclides, ladder))
+    np.testing.assert_allclose(found.waves["l = 0"].strength, 7 / 16 * 1e-3, rtol=1e-4)
+
+
+def test_a_list_that_no_measurement_would_give_is_named_as_doubtful():
+    comb = Ladder(np.linspace(202.1, 226.9, 50), 0, 3, 1e-9, 0.06)
+    for ladder, is_doubtful in (CASE.truth, False), (Ladder.joined(CASE.truth, comb), True):
+        text = "\n".join(appraise(CASE.data, Evaluation(CASE.data.nuclides, ladder)).lines())
+        assert ("do not follow the statistical model" in text) == is_doubtful
+
+
 def test_no_level_gives_no_averages_and_still_a_figure(tmp_path):
     found = appraise(CASE.data, Evaluation(CASE.data.nuclides, Ladder.empty()))
     found.figure().savefig(tmp_path / "a.png")
