@@ -101,6 +101,11 @@ class Allowances:
         return replace(self, **unstated)  # type: ignore[arg-type]
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the experiment is said to be just as described, as only a synthetic one is."""
+        return not (self.normalisation or self.background or self.time_offset)
+
+    @property
     def centres(self) -> dict[str, float]:
         """The value of each calibrated nuisance."""
         return {name: value for name, (value, _) in self.calibration.items()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ class Proposal:
         earlier, held: whether each level is that evaluation's, and whether it keeps its spin.
         existence: the probability of each, if the fitter states one.
         wave_probability: that of its spin group, but for the choice between two s-wave spins.
-        nuisances: those that the windows found, if there were any windows.
+        nuisances: those that the windows found.
     """
 
     levels: Ladder
@@ -38,7 +38,7 @@ class Proposal:
     held: NDArray[np.bool_]
     existence: Floats | None
     wave_probability: Floats
-    nuisances: dict[str, float] | None = None
+    nuisances: dict[str, float] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
     def subset(self, kept: NDArray[np.bool_]) -> Proposal:

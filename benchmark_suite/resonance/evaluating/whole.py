@@ -12,8 +12,6 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.physics.ladder import Ladder
-from benchmark_suite.resonance.physics.layout import SCATTERING_KINDS
-from benchmark_suite.resonance.physics.model import possible_nuisances
 
 from .distant import distant_levels
 from .joint import FitPoint, JointFit
@@ -52,8 +50,8 @@ def fit_range(
     """
     data = restricted(data, data.window, least=1)
     proposal = propose(data, fit_windows)
-    fit, unknowns = _problem(data, proposal.levels, proposal.nuisances, on_step)
-    point = fit.solve(unknowns, unknowns.start(proposal.nuisances or {}))
+    fit, unknowns = _problem(data, proposal.levels, on_step)
+    point = fit.solve(unknowns, unknowns.start(proposal.nuisances))
     fit.reweight(point)
     point = fit.solve(unknowns, point.vector)
     kept = (
@@ -79,7 +77,7 @@ def completed(
 ) -> ResonanceEstimate:
     """A fitter's own levels in the window, with distant ones in place of its background, and their covariance."""
     data, levels = restricted(data, data.window, least=1), estimate.ladder
-    fit, unknowns = _problem(data, levels, estimate.nuisances, lambda: None)
+    fit, unknowns = _problem(data, levels, lambda: None)
     held = unknowns.layout.of_levels(np.flatnonzero(levels.inside(data.window)))
     point = fit.solve(unknowns, unknowns.start(estimate.nuisances), held)
     fit.reweight(point)
@@ -93,14 +91,8 @@ def completed(
     return replace(whole, uncertainty=type(stated)(*table), remarks=estimate.remarks)
 
 
-def _problem(
-    data: ResonanceData, levels: Ladder, found: dict[str, float] | None, on_step: OnStep
-) -> tuple[JointFit, Unknowns]:
-    """The flaws that a description leaves to the fitter are fitted, unless the fitter has `found` none of them."""
-    allowances, setups = data.allowances, [measurement.setup for measurement in data.measurements]
-    unstated = {each.name for each in possible_nuisances(setups) if not allowances.prior(each.kind)}
-    if found is None or found.keys() & unstated - {*SCATTERING_KINDS, *allowances.calibration}:
-        allowances = allowances.completed()
+def _problem(data: ResonanceData, levels: Ladder, on_step: OnStep) -> tuple[JointFit, Unknowns]:
+    allowances = data.allowances if data.allowances.is_exact else data.allowances.completed()
     distant = distant_levels(replace(data, allowances=allowances))
     fit = JointFit(replace(data, allowances=replace(allowances, scattering=0)), on_step)
     return fit, Unknowns(fit.data, levels, distant, fit.noise.sources.shape[1])
