@@ -50,6 +50,7 @@ def fit(
     ] = False,
     data_dir: o.DataDir = None,
     seed: Annotated[int, Option(help="Seed of the fitters' random numbers.")] = 0,
+    resume: Annotated[bool, Option("--resume", help="Use what an interrupted fit had finished.")] = False,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     time_limit: o.TimeLimit = None,
@@ -69,7 +70,7 @@ def fit(
         first, *others = grouped
         grouped, options["together"] = {first: grouped[first]}, others
     chosen, refused = [Fitter.of(name) for name in fitters or ()], False
-    with o.work_queue(None, False, workers, scheduler, time_limit, memory_limit) as queue:
+    with o.work_queue(None, resume, workers, scheduler, time_limit, memory_limit) as queue:
         fits = RealFits(queue, chosen, seed)
         for path, companions in grouped.items():
             try:

@@ -43,10 +43,13 @@ NEW = slice(len(FEATURES.level) - PARTNERS - 1, None)  # the features of a span'
 
 
 class Chain:
-    """`costs` has a row for each flip, with the -2 ln probability that it adds in each span."""
+    """`costs` has a row for each flip, with the -2 ln probability that it adds in each span.
 
-    def __init__(self, costs: Floats) -> None:
-        self.costs = costs
+    Probabilities are those of the costs divided by `temper`.
+    """
+
+    def __init__(self, costs: Floats, temper: float = 1.0) -> None:
+        self.costs, self.temper = costs, temper
 
     def best(self) -> tuple[NDArray[np.bool_], float]:
         """The most probable flips, by Viterbi's method, and how much less they cost than none."""
@@ -63,14 +66,14 @@ class Chain:
 
     def probabilities(self) -> Floats:
         """That of each flip, by the forward-backward method."""
-        forward = [-self._first()]
-        for cost in self.costs:
-            forward.append(np.logaddexp(*(forward[-1].repeat(2) - cost / 2).reshape(2, _STATES)))
+        forward, logs = [-self._first()], -self.costs / (2 * self.temper)
+        for log in logs:
+            forward.append(np.logaddexp(*(forward[-1].repeat(2) + log).reshape(2, _STATES)))
         backward, flipped = np.zeros(_STATES), []
-        for cost, before in zip(self.costs[::-1], forward[::-1], strict=False):
+        for log, before in zip(logs[::-1], forward[::-1], strict=False):
             weight = np.exp(before + backward - (before + backward).max())
             flipped.append(weight[1::2].sum() / weight.sum())
-            backward = np.logaddexp(*(np.tile(backward, 2) - cost / 2).reshape(_STATES, 2).T)
+            backward = np.logaddexp(*(np.tile(backward, 2) + log).reshape(_STATES, 2).T)
         return np.array(flipped[::-1])
 
     @staticmethod

@@ -27,6 +27,8 @@ _PAD = 2.0  # mean spacings of data beyond a stretch's levels
 _INTERFERES = 0.3  # the χ² below which a level's interference with all others is left out
 _UNCORRELATED = 0.2  # the share of spacings that follow no law, since levels are missed and invented
 _LEAST_GAP = 1e-9
+# The mean squared pull of the features at the best spins, as `resonance/range` has it. Choosing them keeps it below 1.
+_SETTLED_SQUARE, _STEADY = 0.7, 10  # and the number of such pulls that steady the mean of a short range
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ def spin_chain(
 ) -> Chain:
     """The posterior of the flips of these ascending levels, which are the pair's. Those that are `held` stay."""
     ladder, costs = point.ladder, np.zeros((len(levels), len(FEATURES.values)))
+    squares = [_SETTLED_SQUARE] * _STEADY
     for start in range(0, len(levels), _CORE):
         first, stop = max(start - MEMORY, 0), min(start + _CORE, len(levels))
         if held[first:stop].all():
@@ -71,9 +74,10 @@ def spin_chain(
         for last in range(start, stop):
             span = ladder[levels[max(last - MEMORY, 0) : last + 1]]
             costs[last] = stretch.cost(last - first) + _prior_cost(fit.data, pair, span)
+        squares += stretch.squared_pulls()
         fit.on_step()
     costs[held, 1::2] = np.inf
-    return Chain(costs)
+    return Chain(costs, max(1.0, float(np.mean(squares)) / _SETTLED_SQUARE))
 
 
 class _Stretch:
@@ -112,6 +116,13 @@ class _Stretch:
         coupling[: NEW.start] *= 2
         values = FEATURES.values
         return np.vecdot(values[:, NEW], values @ coupling + self._linear[places[NEW]])
+
+    def squared_pulls(self) -> list[float]:
+        """How far the data are from each feature that they can see, in its σ. A flawed model makes these large."""
+        if self._gram is None:
+            return []
+        seen = self._gram.diagonal() > _INTERFERES
+        return list((self._linear[seen] / 2) ** 2 / self._gram.diagonal()[seen])
 
     def _effects(self) -> Floats:
         """Eq. 7: what each feature adds to the residuals."""

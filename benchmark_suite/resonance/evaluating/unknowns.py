@@ -29,6 +29,7 @@ _NEUTRON_SPREAD = (
     4.0  # 1σ of a neutron width in mean widths: a Gaussian that holds the Porter-Thomas law's tail
 )
 _MEAN_CAPTURE_ERROR = 0.2  # relative 1σ of the mean capture width that the averages state
+_CAPTURE_SCATTER = 0.07  # of a real nuclide's capture widths at least, as in ENDF/B-VIII.1's Au-197 and U-238
 _OUTSIDE_SHIFT = 0.1  # 1σ of the energy of a level outside the window, in its distances
 _MARGIN_SPREAD = 0.5  # relative 1σ of the neutron width of one that a fitter put there
 _LEAST_WIDTH = 1e-12  # eV
@@ -133,6 +134,7 @@ class Unknowns:
             np.abs(start.further_widths),
         )
         room, scatter = np.abs(start.energy), np.ones(len(start))
+        least = 0.0 if self.data.allowances.is_exact else _CAPTURE_SCATTER
         for group in self.data.averages:
             own = np.array([label == group.label for label in start.labels()], bool)
             neutron[own] = group.neutron_width(self.data.nuclides[group.nuclide], start.energy[own])
@@ -140,7 +142,7 @@ class Unknowns:
                 group.capture_width,
                 group.further_widths,
             )
-            room[own], scatter[own] = group.spacing, np.sqrt(2 / group.capture_dof)
+            room[own], scatter[own] = group.spacing, max(np.sqrt(2 / group.capture_dof), least)
 
         # Of a level outside the window only a wing is seen. It stays near its start, where the model is linear.
         inside = start.inside(self.data.window)

@@ -310,3 +310,30 @@ def test_a_sammy_case_is_fitted_with_its_outer_levels_held(reference_data, tmp_p
 def test_a_comparison_with_another_nuclide_is_refused(exported):
     with pytest.raises(InputError, match=r"hafnium\.endf: it is of Hf-177"):
         fit(exported, compare=Path(__file__).parents[1] / "files/evaluations/hafnium.endf")
+
+
+FRAGILE = """
+from pathlib import Path
+from benchmark_suite.resonance import Ladder, ResonanceEstimate
+
+def fit(data, rng):
+    if data.window[0] > 240 and not Path({folder!r}, "mended").exists():
+        raise RuntimeError("not yet")
+    with Path({folder!r}, "calls").open("a") as calls:
+        print(round(data.window[0]), file=calls)
+    return ResonanceEstimate(Ladder.empty())
+"""
+
+
+def test_an_interrupted_range_is_resumed_and_leaves_nothing_behind(tmp_path):
+    window = (200.0, 280.0)
+    experiment = Experiment("wide", TANTALUM, window, (SPIN_3, SPIN_4), rpi_instruments(window)[:1])
+    path = DOMAIN.write_case(experiment.generate(np.random.default_rng(0)).data, tmp_path / "wide")
+    (tmp_path / "fragile.py").write_text(FRAGILE.format(folder=str(tmp_path)))
+    command = "fit", path, "--fitter", "fragile:fit", "--out", "fits"
+    with pytest.raises(AssertionError, match="not yet"):
+        fitgate(*command, cwd=tmp_path)
+    (tmp_path / "mended").touch()
+    fitgate(*command, "--resume", cwd=tmp_path)
+    assert (tmp_path / "calls").read_text().split() == ["200", "223", "246"]
+    assert [each.name for each in (tmp_path / "fits").iterdir()] == ["wide"]
