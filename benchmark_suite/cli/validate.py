@@ -25,6 +25,7 @@ def validate(
         list[str] | None,
         Option(metavar="NAME", help="Only the splits whose label holds this. May be repeated."),
     ] = None,
+    whole: Annotated[bool, Option("--whole", help="Resonances: give the fitter the range uncut.")] = False,
     lab: f.Lab = None,
     frame: f.Frame = None,
     barns: f.Barns = False,
@@ -57,7 +58,7 @@ def validate(
     from benchmark_suite.running.job import Job
     from benchmark_suite.running.selection import collect
 
-    given = {"window": window, "data_dir": data_dir, "withhold": withhold}
+    given = {"window": window, "data_dir": data_dir, "withhold": withhold, "whole": whole}
     options, studies = f.given(context) | {name: value for name, value in given.items() if value}, []
     refusals: list[str] = []
     for path in dict.fromkeys(files):

@@ -13,7 +13,7 @@ from benchmark_suite.measured.prediction import PREDICTION_METRICS
 from . import metrics
 from .data import ResonanceData, ResonanceEstimate, WithheldValues
 from .physics.ladder import Ladder
-from .synthetic.studies import STUDIES
+from .synthetic import studies, wide
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +28,7 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
     name = "resonance"
     data_type = ResonanceData
     estimate_type = ResonanceEstimate
-    studies = STUDIES
+    studies = (*studies.STUDIES, wide.STUDY)
     metrics = metrics.METRICS
     withheld_metrics = PREDICTION_METRICS
     default_fitter = "ladder-bayes"

@@ -12,8 +12,8 @@ OTHERS = ("resonance/1.1-B", "resonance/1.[23]-A", "resonance/2.1-D", "resonance
 
 
 @pytest.mark.gate(*MAIN, fitter="no-data", tiers=FEWER)
-@pytest.mark.gate("resonance/*", fitter="start-from-true")
-@pytest.mark.gate("resonance/*", fitter="feature-bank", tiers=FEWER)
+@pytest.mark.gate(*MAIN, *OTHERS, fitter="start-from-true")
+@pytest.mark.gate(*MAIN, *OTHERS, fitter="feature-bank", tiers=FEWER)
 @pytest.mark.gate(*MAIN, fitter="aris")
 @pytest.mark.gate(*OTHERS, fitter="aris", tiers=FEWER)
 def test_published(gate: Gate, dataset: Cases) -> None:

@@ -29,7 +29,7 @@ _NEUTRON_SPREAD = (
     4.0  # 1σ of a neutron width in mean widths: a Gaussian that holds the Porter-Thomas law's tail
 )
 _MEAN_CAPTURE_ERROR = 0.2  # relative 1σ of the mean capture width that the averages state
-_CAPTURE_SCATTER = 0.07  # of a real nuclide's capture widths at least, as in ENDF/B-VIII.1's Au-197 and U-238
+_CAPTURE_SCATTER = 0.07  # of real capture widths at least: ENDF/B-VIII.1's low levels have 4-8%
 _OUTSIDE_SHIFT = 0.1  # 1σ of the energy of a level outside the window, in its distances
 _MARGIN_SPREAD = 0.5  # relative 1σ of the neutron width of one that a fitter put there
 _LEAST_WIDTH = 1e-12  # eV

@@ -29,8 +29,8 @@ WithheldCase = Case[ResonanceData, WithheldValues]
 
 
 def withhold(path: Path, options: Mapping[str, Any]) -> dict[str, WithheldCase]:
-    """The splits of a description, by label. A wide range is cut into windows, each with its own."""
-    check_options(path, options, OPTIONS, "resonance data")
+    """The splits of a description, by label. A wide range is cut into windows, unless it is wanted `whole`."""
+    check_options(path, options, {*OPTIONS, "whole"}, "resonance data")
     data = read_source(path, options).data
     with naming(path):
         first, last = span(restricted(data, data.window))
@@ -39,7 +39,7 @@ def withhold(path: Path, options: Mapping[str, Any]) -> dict[str, WithheldCase]:
             raise InputError(
                 f"{first:g}-{last:g} eV makes more than {MAX_SPLITS:,} splits: narrow the window"
             )
-    if count <= 1:
+    if count <= 1 or options.get("whole"):
         return dict(splits(restricted(data, data.window)))
     cases: dict[str, WithheldCase] = {}
     for low, high in pairwise(np.linspace(first, last, count + 1).tolist()):

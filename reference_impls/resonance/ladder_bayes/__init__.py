@@ -3,7 +3,9 @@
 It is derived in docs/methods/ladder-bayes.md, whose equations the modules cite.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +16,11 @@ from .averaging import perturbed, uncertainty
 from .prior import LevelPrior
 from .search import Search
 
-MAX_LEVELS = 40  # expected in one fit, whose cost grows about as their cube
+MAX_LEVELS = 40  # expected in one search, whose cost grows about as their cube. More go to `fit_range`
 _FINEST, _COARSEST = -4, -2  # powers of ten of the model's tolerance
 
 
-@declare(sources=["."], libraries=["numpy", "scipy"])
+@declare(sources=["."], libraries=["numpy", "scipy"], time_limit=3600)
 def fit(
     data: ResonanceData,
     rng: np.random.Generator,
@@ -36,10 +38,8 @@ def fit(
     if effort < 1 or samples < 1 or not capture_error >= 0:
         raise ValueError("effort and samples must be at least 1, and capture_error at least 0")
     levels = sum(np.ptp(data.level_range) / group.spacing for group in data.averages)
-    if levels > MAX_LEVELS:
-        raise ValueError(
-            f"the window spans {levels:.0f} mean spacings, and the limit is {MAX_LEVELS}: narrow it"
-        )
+    if levels > MAX_LEVELS or data.knowledge:
+        return _whole_range(data, rng, effort=effort, capture_error=capture_error, samples=samples)
     problem = LeastSquares(
         replace(data, allowances=replace(data.allowances, reweight=True)), _tolerance(data)
     )
@@ -55,6 +55,17 @@ def fit(
         uncertainty(ensemble, best, marginals),
         problem.named(best.nuisance),
     )
+
+
+def _whole_range(data: ResonanceData, rng: np.random.Generator, **settings: Any) -> ResonanceEstimate:
+    from benchmark_suite.resonance import fit_range  # which is slow to load
+
+    def fit_windows(windows: Sequence[ResonanceData]) -> list[ResonanceEstimate]:
+        return [fit(window, rng, **settings) for window in windows]
+
+    if data.allowances.margin > MAX_LEVELS / 4 / sum(1 / group.spacing for group in data.averages):
+        raise ValueError(f"the margin spans more than {MAX_LEVELS // 4} mean spacings: narrow it")
+    return fit_range(data, fit_windows, rng)
 
 
 def _tolerance(data: ResonanceData) -> float:
