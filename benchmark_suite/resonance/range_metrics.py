@@ -72,7 +72,7 @@ def range_scores(
             name: each.value for name, each in integrals.items() if each.unit == "b" and each.value
         },
     }
-    for kind, values in wanted.items():
+    for kind, values in ((kind, values) for kind, values in wanted.items() if values):
         rows = [
             (stated[name].value, stated[name].uncertainty or 0) if name in stated else (0, 0)
             for name in values
@@ -83,7 +83,7 @@ def range_scores(
     seams = [(lower[1] + upper[0]) / 2 for lower, upper in pairwise(overlapping_windows(data))]
     near = np.abs(grid[:, None] - seams).min(axis=1) < _AT_SEAM * mean_spacing(data.averages)
     scores |= {"eps_sigma_seams": squared[near].mean(), "eps_sigma_between": squared[~near].mean()}
-    return {metric.name: scores[metric.name] for metric in RANGE_METRICS}
+    return {metric.name: scores[metric.name] for metric in RANGE_METRICS if metric.name in scores}
 
 
 def _scores(kind: str, miss: Floats, sigma: Floats, true: Floats) -> Iterator[tuple[str, float]]:

@@ -86,9 +86,10 @@ def test_it_finds_a_broad_level_beside_a_narrow_one_in_iron():
     assert (errors < 0.2 * truth.neutron_width).all()
 
 
-def test_a_window_too_wide_is_refused():
-    with pytest.raises(ValueError, match="limit is 40"):
-        fitted(Case(replace(measured(Ladder.empty()).data, window=(100, 400)), Ladder.empty()))
+def test_a_wide_window_is_fitted_as_a_whole_range():
+    estimate, scores = fitted(Case(replace(measured(Ladder.empty()).data, window=(100, 400)), Ladder.empty()))
+    assert estimate.covariance is not None
+    assert scores["n_resonances"] == 0
 
 
 def test_the_same_seed_gives_the_same_estimate():
