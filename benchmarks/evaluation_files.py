@@ -4,8 +4,9 @@
 """
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,11 @@ from .timing import Timing, cpu_seconds
 TANTALUM = Nuclide(179.3936, 3.5, 7.86, name="Ta-181", limits=(150, 2550))
 AVERAGES = [SpinGroup(0, 3, 9.6, 0.45, 0.06), SpinGroup(0, 4, 7.5, 0.35, 0.06)]
 REACTIONS = {1: "total", 2: "elastic", 18: "fission", 102: "capture"}  # by MT
+WAYS: dict[str, Callable[[Path, Evaluation], str]] = {
+    "by default": write_endf,
+    "with as_given=True": partial(write_endf, as_given=True),
+    "with lrf=7": partial(write_endf, lrf=7),
+}
 _STAND_INS = np.array([0.02, 0.08, 0.3, 1.0, 4.0])  # their distances from the range, in its widths
 
 
@@ -93,6 +99,10 @@ def cross_section_difference(path: Path, evaluation: Evaluation) -> float:
     return largest
 
 
+def _written(write: Callable[[Path, Evaluation], str], path: Path, evaluation: Evaluation, _: int) -> str:
+    return write(path, evaluation)
+
+
 def measure() -> Iterator[Timing]:
     evaluation, edges = fitted(TANTALUM, AVERAGES), np.geomspace(150, 2550, 13).round().tolist()
     long = draw_ladder(TANTALUM, AVERAGES, (150, 24_150), np.random.default_rng(0))
@@ -105,14 +115,13 @@ def measure() -> Iterator[Timing]:
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "evaluation.endf")
-        for lrf in 3, 7:
-            seconds = cpu_seconds(lambda _, lrf=lrf: write_endf(path, evaluation, lrf), 1)  # type: ignore[misc]
-            differences = ", ".join(
-                f"{n} {d:.1%}" for n, d in njoy_differences(path, evaluation, edges).items()
-            )
+        for name, write in WAYS.items():
+            seconds = cpu_seconds(partial(_written, write, path, evaluation), 1)
+            differences = njoy_differences(path, evaluation, edges)
             note = f"{path.stat().st_size / 1e6:.0f} MB; NJOY's cross sections differ by at most "
-            note += f"{cross_section_difference(path, evaluation):.1e}, and its group uncertainties by {differences}"
-            yield Timing(f"writing them with LRF = {lrf}", seconds, note=note)
+            note += f"{cross_section_difference(path, evaluation):.1e}, and its group uncertainties by "
+            note += ", ".join(f"{reaction} {difference:.1%}" for reaction, difference in differences.items())
+            yield Timing(f"writing them {name}", seconds, note=note)
         yield Timing("reading them", cpu_seconds(lambda _: read_evaluation(path)))
         yield Timing(
             "reading their covariance too", cpu_seconds(lambda _: read_evaluation(path).covariance, 1)

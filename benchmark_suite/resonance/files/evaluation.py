@@ -254,7 +254,9 @@ def read_evaluation(path: str | PathLike[str]) -> Evaluation:
     )
 
 
-def write_endf(path: str | PathLike[str], evaluation: Evaluation, lrf: int | None = None) -> str:
+def write_endf(
+    path: str | PathLike[str], evaluation: Evaluation, lrf: int | None = None, as_given: bool = False
+) -> str:
     """Write an ENDF-6 file that NJOY processes, and return a line that says what it holds.
 
     A nuclide that the format cannot hold is refused by name, with an `InputError`.
@@ -262,8 +264,9 @@ def write_endf(path: str | PathLike[str], evaluation: Evaluation, lrf: int | Non
     Args:
         path: the file, which is replaced if it exists.
         evaluation: each nuclide's `limits` become its resolved range, and any covariance File 32.
-        lrf: the format of Reich-Moore levels, 3 or 7. By default it is 3, unless that cannot hold the nuclide, or
-            NJOY would propagate its errors better with 7.
+        lrf: the format of Reich-Moore levels, 3 or 7. By default it is 3, unless that cannot hold the nuclide.
+        as_given: keep the covariance element by element. Otherwise the errors of widths far above the range may be
+            moved onto bound levels, which keeps those of the cross sections and lets NJOY propagate them.
 
     >>> tantalum = Nuclide(179.3936, 3.5, 7.86, name="Ta-181", limits=(150, 300))
     >>> ladder = Ladder([215.1], 0, 3, 0.048, 0.064)
@@ -272,7 +275,7 @@ def write_endf(path: str | PathLike[str], evaluation: Evaluation, lrf: int | Non
     """
     from .endf.writer import write_evaluation
 
-    return write_evaluation(Path(path), evaluation, lrf)
+    return write_evaluation(Path(path), evaluation, lrf, as_given)
 
 
 def _sections(path: Path) -> list[dict[int, str]]:

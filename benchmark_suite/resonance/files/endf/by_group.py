@@ -73,7 +73,7 @@ class GroupListing(Listing):
         for label, own in members.items():
             groups.append(self._group(label) | {"NRB": len(own)})
             size = 1 + groups[-1]["NCH"]
-            sums += [np.eye(size, len(covariance))[[*_CAPTURE_FIRST, *range(3, size)]]] * len(own)
+            sums += [np.eye(size, len(self.layout.per_level))[[*_CAPTURE_FIRST, *range(3, size)]]] * len(own)
         block = {"NJSX": len(groups), "j_group": numbered(groups), "NPARB": sum(map(len, sums))}
         block["V"] = self.triangle(covariance, np.concatenate(list(members.values())), sums)
         return {

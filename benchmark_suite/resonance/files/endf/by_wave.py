@@ -57,9 +57,9 @@ class WaveListing(Listing):
 
     def covariances(self, covariance: Floats) -> Section:
         """Levels that are known exactly are left out."""
-        listed = self._order[np.einsum("plpl->l", covariance)[self._order] > 0]
+        listed = self._order[self.layout.by_level(covariance.diagonal())[:, self._order].any(axis=0)]
         count = len(PARAMETERS) + (self._fission if self._is_reich_moore else bool(self._fission))
-        sums = np.tile(np.eye(count, len(covariance)), (len(listed), 1, 1))
+        sums = np.tile(np.eye(count, len(self.layout.per_level)), (len(listed), 1, 1))
         if self._fission and not self._is_reich_moore:
             sums[:, -1, len(PARAMETERS) :] = np.sign(self.levels.further_widths[listed])
         block = {"MPAR": count, "NRB": len(listed), "V": self.triangle(covariance, listed, list(sums))}

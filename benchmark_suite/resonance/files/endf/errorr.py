@@ -1,39 +1,52 @@
-"""How well NJOY's ERRORR can propagate a covariance in the Reich-Moore format (LRF = 3).
+"""A covariance in the form that NJOY's ERRORR propagates best.
 
-It integrates each level's effect on a grid that is fine only near that level. Further away the steps are 2%, so
-what the level does beside other resonances is sampled by chance. A bound level has a fine grid everywhere.
+In the formats by partial wave it integrates each level's effect on a grid that is fine only near that level, or
+everywhere for a bound one. Elsewhere the steps are 2%, and what a level does beside other resonances is sampled by
+chance. That matters for broad levels above the range. But their errors mostly cancel against those of bound levels,
+and the rest can be carried by bound levels too, without changing any uncertainty in the range.
 """
-
-import math
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.resonance.files.evaluation import Evaluation
-from benchmark_suite.resonance.physics.integrals import Linearised, group_averages
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.layout import ALL_PARAMETERS, ParameterLayout
+from benchmark_suite.resonance.physics.nuclide import Nuclide
 from benchmark_suite.resonance.physics.theory.cold import each_nuclide
-from benchmark_suite.resonance.physics.theory.wave import Partial
 
-_STEP = 1.02
-_NEAR = 0.7, 1.3  # times a level's energy: where its grid is finer
-_STEPS_A_GROUP = 7  # about as wide as the groups of the usual structures
-_LOWEST = 0.1  # eV; below it no resonance is narrow
+_NEAR = 0.7  # times a level's energy: where its finer grid starts
+_ENERGIES = 1000  # at which the cross sections' errors are kept
+_KEPT = 0.002  # as a share of those errors, a change that counts as much as 1σ of a bound level
+_RELUCTANCE = 10.0  # the same for 1σ of a level above the range, in σ of a bound one
 
 
-def sampling_error(evaluation: Evaluation, covariance: Floats) -> float:
-    """The largest relative error that those steps cause in the uncertainty of a group's total cross section."""
-    low, high = evaluation.limits
-    low = max(low, min(_LOWEST, high / 2))
-    count = math.ceil(math.log(high / low, _STEP) / _STEPS_A_GROUP)
-    energy = np.geomspace(low, high, count * _STEPS_A_GROUP + 1)
-    edges = energy[::_STEPS_A_GROUP]
-    exact = group_averages(evaluation.ranges, evaluation.parameters, edges).total
+def on_bound_levels(
+    nuclide: Nuclide, levels: Ladder, covariance: Floats, limits: tuple[float, float]
+) -> Floats:
+    """One with the same errors of the cross sections within the limits (eV), and small ones of widths above them.
 
-    ((cold, _),) = each_nuclide(evaluation.ranges, evaluation.parameters, evaluation.layout)
-    slopes = cold.nuclide.abundance * (cold(energy)[Partial.TOTAL, 1:] / energy).T
-    sampled = ((slopes[1:] + slopes[:-1]) / 2).reshape(count, _STEPS_A_GROUP, -1).mean(axis=1)
-    level = np.tile(evaluation.parameters.energy, len(evaluation.layout.per_level))
-    is_far = (level > 0) & ((edges[1:, None] < _NEAR[0] * level) | (edges[:-1, None] > _NEAR[1] * level))
-    theirs = Linearised(exact.value, np.where(is_far, sampled, exact.jacobian)).uncertainty(covariance)
-    ours = exact.uncertainty(covariance)
-    return float(np.abs(theirs[ours > 0] / ours[ours > 0] - 1).max(initial=0))
+    Only the neutron widths of bound levels and of those above the range change, and only if some lie far above.
+    """
+    layout, (low, high) = ParameterLayout.of(levels, ALL_PARAMETERS), limits
+    columns = np.arange(layout.size)[layout.columns("neutron_width")]
+    is_outer = ((levels.energy < 0) | (levels.energy > high)) & (covariance[columns, columns] > 0)
+    if not (_NEAR * levels.energy[is_outer] > high).any():
+        return covariance
+    outer = columns[is_outer]
+    sigma = np.sqrt(covariance[outer, outer])
+
+    energy = np.concatenate([np.linspace(low, high, _ENERGIES // 2), np.geomspace(low, high, _ENERGIES // 2)])
+    ((cold, _),) = each_nuclide((nuclide,), levels, layout)
+    slopes = cold(energy)[:, 1:].swapaxes(1, 2).reshape(-1, layout.size)
+    errors = np.sqrt(np.abs(((slopes @ covariance) * slopes).sum(axis=1)))
+    effect = slopes[errors > 0][:, outer] * sigma / (_KEPT * np.sqrt(_ENERGIES) * errors[errors > 0, None])
+
+    # Each change of the widths, in their σ, becomes the cheapest one with nearly its effect.
+    cost = np.diag(np.where(levels.energy[is_outer] > 0, _RELUCTANCE, 1.0))
+    change = (
+        np.linalg.lstsq(np.vstack([effect, cost]), np.vstack([effect, 0 * cost]))[0] * sigma[:, None] / sigma
+    )
+    moved = covariance.copy()
+    moved[outer] = change @ moved[outer]
+    moved[:, outer] = moved[:, outer] @ change.T
+    return moved

@@ -14,7 +14,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.files.parsing import fortran_field
 from benchmark_suite.resonance.physics.banded import Indices
 from benchmark_suite.resonance.physics.ladder import Ladder
-from benchmark_suite.resonance.physics.layout import PARAMETERS
+from benchmark_suite.resonance.physics.layout import ALL_PARAMETERS, PARAMETERS, ParameterLayout
 from benchmark_suite.resonance.physics.nuclide import GroupLabel, Nuclide
 
 Section = dict[Any, Any]  # by the manual's names; an array is a dictionary that counts from 1
@@ -41,6 +41,7 @@ class Listing(ABC):
 
     def __init__(self, nuclide: Nuclide, levels: Ladder) -> None:
         self.nuclide, self.levels = nuclide, levels
+        self.layout = ParameterLayout.of(levels, ALL_PARAMETERS)
 
     @abstractmethod
     def resonances(self) -> Section:
@@ -48,7 +49,7 @@ class Listing(ABC):
 
     @abstractmethod
     def covariances(self, covariance: Floats) -> Section:
-        """The same in File 32, from a covariance with the axes parameter, level, parameter, level.
+        """The same in File 32, from the levels' covariance.
 
         It has the general form (LCOMP = 1). NJOY reads five digits of a compact correlation at most, and the errors
         of distant levels can cancel to more than that.
@@ -67,11 +68,11 @@ class Listing(ABC):
 
         Each of `sums` is the matrix that makes a level's listed numbers of its energy and its signed widths.
         """
-        slopes = np.ones((len(listed), len(covariance)))
+        slopes = np.ones((len(listed), len(self.layout.per_level)))
         slopes[:, len(PARAMETERS) :] = 2 * np.abs(self.levels.further_amplitudes[listed])
         change = block_diag([matrix * slope for matrix, slope in zip(sums, slopes, strict=True)], "csr")
-        own = covariance[:, listed][..., listed].transpose(1, 0, 3, 2).reshape(slopes.size, slopes.size)
-        matrix = change @ (change @ own).T
+        order = self.layout.of_levels(listed).reshape(slopes.shape[::-1]).T.ravel()
+        matrix = change @ (change @ covariance[np.ix_(order, order)]).T
         return numbered(numbered(values[row:].tolist(), row + 1) for row, values in enumerate(matrix))
 
 

@@ -19,7 +19,6 @@ from benchmark_suite.resonance.files.isotopes import (
     isotope_number,
     material_number,
 )
-from benchmark_suite.resonance.physics.channels import ReactionKind
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Formalism, Nuclide
 from benchmark_suite.resonance.physics.theory.cold import each_nuclide
@@ -27,14 +26,13 @@ from benchmark_suite.resonance.physics.theory.cold import each_nuclide
 from .by_group import GroupListing
 from .by_wave import WaveListing
 from .codes import CAPTURE, ELASTIC, FISSION, LINEAR, R_MATRIX, RESOLVED
-from .errorr import sampling_error
+from .errorr import on_bound_levels
 from .listing import Listing, Section, numbered
 
 LOWEST, HIGHEST = 1e-5, 2e7  # eV: the span of every neutron evaluation
 PLACEHOLDER_MAT = 9999
 MAX_PARAMETERS = 5500  # of a covariance, which then fills the 200 MB that can be read
 _FORMATS: dict[int, type[Listing]] = {3: WaveListing, 7: GroupListing}  # by LRF
-_SAMPLING_ERROR = 0.05  # of ERRORR's group uncertainties, beyond which LRF = 3 gives way
 _NU_BAR = 2.4  # BROADR wants one beside any fission
 _TOTAL, _DESCRIPTION, _NEUTRONS_A_FISSION, _PARAMETERS = 1, 451, 452, 151  # MT
 _INELASTIC, _INELASTIC_STATES = 4, range(51, 91)
@@ -51,14 +49,21 @@ class _Material:
         return {"MAT": self.mat, "MF": mf, "MT": mt, "ZA": self.za, "AWR": self.awr}
 
 
-def write_evaluation(path: Path, evaluation: Evaluation, lrf: int | None) -> str:
+def write_evaluation(path: Path, evaluation: Evaluation, lrf: int | None, as_given: bool) -> str:
     """`write_endf`, which imports this module only when it is called."""
-    material, blocks = _material(evaluation), _blocks(evaluation)
-    formats = _formats(evaluation, lrf)
-    listings = [_listing(*part, formats) for part in evaluation.parts()]
+    if lrf not in (None, *_FORMATS):
+        raise InputError(f"lrf must be 3, 7 or None, not {lrf!r}")
+    listings = [_listing(*part, lrf) for part in evaluation.parts()]
     ranges = [_limits(each, evaluation) | each.resonances() for each in listings]
+    material, blocks, is_moved = _material(evaluation), _blocks(evaluation), False
+    for place, block in blocks.items():
+        if not as_given and listings[place].lrf != R_MATRIX:
+            limits = ranges[place]["EL"], ranges[place]["EH"]
+            blocks[place] = on_bound_levels(listings[place].nuclide, listings[place].levels, block, limits)
+            is_moved |= blocks[place] is not block
     q_values = {mt: q for each in listings for mt, q in each.reactions} | {ELASTIC: 0.0, CAPTURE: 0.0}
     summary = _summary(material, evaluation, listings, bool(blocks))
+    summary += ", in which bound levels carry the errors of those above the range" * is_moved
     tape: Section = {
         0: {0: {"MAT": 1, "MF": 0, "MT": 0, "TAPEDESCR": "Resolved resonances from fitgate".ljust(_LINE)}},
         1: _general(material, summary, FISSION[0] in q_values),
@@ -92,35 +97,11 @@ def _lines(tape: Section) -> list[str]:
     return parser.write(tape | {32: {_PARAMETERS: covariances}})
 
 
-def _formats(evaluation: Evaluation, lrf: int | None) -> list[type[Listing]]:
-    """Those to try for Reich-Moore levels. More codes read LRF = 3, but ERRORR can misjudge its far levels.
-
-    With LRF = 7 it does not, but takes only one range, and overstates the uncertainty of a fissile total.
-    """
-    if lrf not in (None, *_FORMATS):
-        raise InputError(f"lrf must be 3, 7 or None, not {lrf!r}")
-    if lrf:
-        return [_FORMATS[lrf]]
-    (first, *others), covariance = evaluation.ranges, evaluation.covariance
-    has_choice = not (
-        others or ReactionKind.FISSION in first.reactions or first.formalism is not Formalism.REICH_MOORE
-    )
-    if (
-        has_choice
-        and covariance is not None
-        and covariance.any()
-        and sampling_error(evaluation, covariance) > _SAMPLING_ERROR
-    ):
-        return [GroupListing, WaveListing]
-    return [WaveListing, GroupListing]
-
-
-def _listing(nuclide: Nuclide, levels: Ladder, formats: Sequence[type[Listing]]) -> Listing:
-    """In the first of the formats that can hold the nuclide."""
+def _listing(nuclide: Nuclide, levels: Ladder, lrf: int | None) -> Listing:
+    """By default in the format that most codes read, if that can hold the nuclide."""
     next(each_nuclide((nuclide,), levels))  # which refuses levels that it cannot have
-    if nuclide.formalism is not Formalism.REICH_MOORE:
-        formats = [WaveListing]
-    for listing in formats:
+    formats = [_FORMATS[lrf]] if lrf else list(_FORMATS.values())
+    for listing in formats if nuclide.formalism is Formalism.REICH_MOORE else [WaveListing]:
         try:
             return listing(nuclide, levels)
         except InputError as error:
@@ -147,7 +128,7 @@ def _placeholder_za(awr: float) -> int:
 
 
 def _blocks(evaluation: Evaluation) -> dict[int, Floats]:
-    """The covariance within each range that has one, with the axes parameter, level, parameter, level."""
+    """The covariance within each range that has one."""
     if evaluation.covariance is None:
         return {}
     layout, blocks = evaluation.layout, {}
@@ -157,7 +138,7 @@ def _blocks(evaluation: Evaluation) -> dict[int, Floats]:
         if len(own) > MAX_PARAMETERS:
             raise InputError(f"File 32 can be written for {MAX_PARAMETERS:,} parameters, not {len(own):,}")
         if (block := evaluation.covariance[np.ix_(own, own)]).any():
-            blocks[place] = block.reshape(2 * (len(layout.per_level), len(levels)))
+            blocks[place] = block
     return blocks
 
 

@@ -88,7 +88,7 @@ def test_every_kind_of_channel_comes_back_with_its_uncertainties(writable_target
 @pytest.mark.parametrize("lrf", [3, 7])
 def test_the_covariance_comes_back_element_by_element(tmp_path, lrf):
     ours = fitted(URANIUM, FISSILE)
-    write_endf(tmp_path / "a.endf", ours, lrf)
+    write_endf(tmp_path / "a.endf", ours, lrf, as_given=True)
     back = read_evaluation(tmp_path / "a.endf")
     np.testing.assert_allclose(by_energy(back), by_energy(ours), rtol=3e-5)
 
@@ -133,14 +133,26 @@ def test_njoy_processes_a_range_that_starts_at_the_lowest_energy(program, tmp_pa
     assert cross_section_difference(tmp_path / "a.endf", thermal) < 5e-3
 
 
-def test_the_format_gives_way_where_njoy_would_misjudge_the_errors_of_distant_levels(program, tmp_path):
+def test_njoy_propagates_the_errors_of_distant_levels_once_bound_ones_carry_them(program, tmp_path):
     program("njoy")
     whole, path = fitted(replace(TANTALUM, limits=(150, 400)), AVERAGES), tmp_path / "a.endf"
-    is_outside = np.tile(~whole.parameters.inside(whole.limits), 3)
-    distant = replace(whole, covariance=whole.covariance * np.outer(is_outside, is_outside))
-    assert "LRF = 3" in write_endf(path, whole)
-    assert "LRF = 7" in write_endf(path, distant)
-    assert max(njoy_differences(path, distant, [150, 200, 250, 300, 350, 400]).values()) < 0.1
+    scale = np.tile(np.where(np.abs(whole.parameters.energy - 275) > 300, 1, 0.3), 3)
+    distant, edges = replace(whole, covariance=whole.covariance * np.outer(scale, scale)), range(150, 401, 25)
+    write_endf(path, distant, as_given=True)
+    assert njoy_differences(path, distant, edges)["total"] > 0.2
+    assert "bound levels carry" in write_endf(path, distant)
+    assert max(njoy_differences(path, distant, edges).values()) < 0.1
+
+
+def test_moving_errors_onto_bound_levels_keeps_those_of_the_range(tmp_path):
+    ours, edges = fitted(replace(TANTALUM, limits=(150, 400)), AVERAGES), np.linspace(150, 400, 100)
+    write_endf(tmp_path / "a.endf", ours)
+    back = read_evaluation(tmp_path / "a.endf")
+    np.testing.assert_allclose(uncertainties(back, edges), uncertainties(ours, edges), rtol=0.03)
+    inside = np.tile(ours.parameters.sorted().inside(ours.limits), 3)
+    np.testing.assert_allclose(
+        by_energy(back)[inside][:, inside], by_energy(ours)[inside][:, inside], rtol=1e-5
+    )
 
 
 def test_njoy_processes_a_mixture_and_other_exit_channels(program, tmp_path):
