@@ -60,7 +60,7 @@ class Apparatus:
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Campaign:
     """A case in the making. `apparatus` has one for each data set."""
 
     truth: Tabulated
@@ -69,7 +69,7 @@ class Experiment:
     apparatus: tuple[Apparatus, ...]
     data: FusionData
 
-    def remeasured(self, rng: np.random.Generator, energy_shifts: Floats | float = 0.0) -> "Experiment":
+    def remeasured(self, rng: np.random.Generator, energy_shifts: Floats | float = 0.0) -> "Campaign":
         """With new values for all points, from their own apparatus."""
         energy, values = self.data.energy + energy_shifts, np.empty((2, len(self.data.energy)))
         for index, apparatus in enumerate(self.apparatus):
@@ -78,10 +78,10 @@ class Experiment:
             values[:, own] = points.cross_section, points.uncertainty
         return self.with_data(cross_section=values[0], uncertainty=values[1])
 
-    def with_data(self, **changes: Any) -> "Experiment":
+    def with_data(self, **changes: Any) -> "Campaign":
         return replace(self, data=replace(self.data, **changes))
 
-    def miscalibrated(self, errors: list[Calibration], rng: np.random.Generator) -> "Experiment":
+    def miscalibrated(self, errors: list[Calibration], rng: np.random.Generator) -> "Campaign":
         """Each data set is off by a draw from its stated errors."""
         apparatus = tuple(
             replace(
@@ -94,24 +94,24 @@ class Experiment:
         return replace(self.with_data(calibrations=tuple(errors)), apparatus=apparatus)
 
 
-def _normalisation(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _normalisation(sound: Campaign, rng: np.random.Generator) -> Campaign:
     return sound.miscalibrated([Calibration(rng.uniform(*NORMALISATIONS))], rng).remeasured(rng)
 
 
-def _total_errors(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _total_errors(sound: Campaign, rng: np.random.Generator) -> Campaign:
     flawed = _normalisation(sound, rng)
     data = flawed.data
     total = np.hypot(data.uncertainty, data.calibrations[0].normalisation * data.cross_section)
     return flawed.with_data(uncertainty=total, calibrations=(Calibration(),))
 
 
-def _energy(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _energy(sound: Campaign, rng: np.random.Generator) -> Campaign:
     errors = rng.uniform(*ENERGY_ERRORS) * rng.uniform(*OWN_ENERGY_ERRORS, len(sound.data.energy))
     shifted = sound.miscalibrated([Calibration(energy_offset=rng.uniform(*OFFSET_ERRORS))], rng)
     return shifted.remeasured(rng, rng.normal(0, errors)).with_data(energy_uncertainty=errors)
 
 
-def _outliers(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _outliers(sound: Campaign, rng: np.random.Generator) -> Campaign:
     """A slip of a digit leaves the error as it was, and one of the exponent takes the error along."""
     data, factor = sound.data, np.ones(len(sound.data.energy))
     mistyped = rng.choice(
@@ -123,7 +123,7 @@ def _outliers(sound: Experiment, rng: np.random.Generator) -> Experiment:
     return sound.with_data(cross_section=factor * data.cross_section, uncertainty=error)
 
 
-def _missing_errors(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _missing_errors(sound: Campaign, rng: np.random.Generator) -> Campaign:
     """Errors vary from point to point, and the blank ones are filled in as the reader of tables does."""
     from benchmark_suite.fusion.files.reading import interpolated_errors  # slow to import, with all readers
 
@@ -137,14 +137,14 @@ def _missing_errors(sound: Experiment, rng: np.random.Generator) -> Experiment:
     return sound.with_data(cross_section=measured, uncertainty=quoted * measured)
 
 
-def _gap(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _gap(sound: Campaign, rng: np.random.Generator) -> Campaign:
     distance = np.abs(sound.data.energy - sound.barrier - rng.uniform(*GAP_PLACES))
     kept = distance > rng.uniform(*GAPS) / 2
     kept[[0, -1]] = True
     return replace(sound, data=sound.data.subset(kept))
 
 
-def _residues(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _residues(sound: Campaign, rng: np.random.Generator) -> Campaign:
     """The truth is the residues' own curve, and the table is cut as `fitgate fit` cuts it."""
     table = sound.truth
     onset, width = sound.barrier + rng.uniform(*FISSION_ONSETS), rng.uniform(*FISSION_WIDTHS)
@@ -154,7 +154,7 @@ def _residues(sound: Experiment, rng: np.random.Generator) -> Experiment:
     return flawed if top is None else replace(flawed, data=data.subset(np.arange(top + 1)))
 
 
-def _data_sets(sound: Experiment, rng: np.random.Generator) -> Experiment:
+def _data_sets(sound: Campaign, rng: np.random.Generator) -> Campaign:
     scans, apparatus = [sound.data.energy], list(sound.apparatus)
     for _ in range(rng.integers(*DATA_SETS) - 1):
         scan = draw_energies(sound.truth, sound.barrier, rng)
@@ -172,7 +172,7 @@ def _data_sets(sound: Experiment, rng: np.random.Generator) -> Experiment:
 
 class Flaw(NamedTuple):
     description: str
-    apply: Callable[[Experiment, np.random.Generator], Experiment]
+    apply: Callable[[Campaign, np.random.Generator], Campaign]
 
 
 FLAWS = {
@@ -209,17 +209,17 @@ class FlawedCurves:
                 return _case(experiment, rng)
 
 
-def _sound(rng: np.random.Generator) -> Experiment:
+def _sound(rng: np.random.Generator) -> Campaign:
     system = draw_system(rng)
     truth = tabulate(system)
     energy = draw_energies(truth, system.barrier, rng)
     apparatus = Apparatus(Counting.draw(truth.cross_section(energy[:1])[0], rng))
     points = apparatus.measure(truth, energy, rng)
     data = FusionData(energy, points.cross_section, points.uncertainty)
-    return Experiment(truth, system.barrier, system.parameters(), (apparatus,), data)
+    return Campaign(truth, system.barrier, system.parameters(), (apparatus,), data)
 
 
-def _case(experiment: Experiment, rng: np.random.Generator) -> FusionCase:
+def _case(experiment: Campaign, rng: np.random.Generator) -> FusionCase:
     truth, data, apparatus = experiment.truth, experiment.data, experiment.apparatus
     first, last = data.energy[[0, -1]]
     further = [

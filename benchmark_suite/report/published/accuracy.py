@@ -13,13 +13,13 @@ from benchmark_suite.judging.paired import format_change
 from benchmark_suite.report.figures import Point, plot_rows
 from benchmark_suite.report.render import Page
 
-from .families import YARDSTICK, Family
+from .families import YARDSTICK, StudyFamily
 
 HONEST = (0.90, 0.99)  # of a 95% band
 PROPER = ("crps", "tail_score")
 
 
-def accuracy_page(domain: str, families: Sequence[Family], evidence: Evidence) -> Page:
+def accuracy_page(domain: str, families: Sequence[StudyFamily], evidence: Evidence) -> Page:
     results = [one for family in families for one in family.results]
     error = families[0].error
     lead = f"The error here is {error.name}: {error.description}. Less is better."
@@ -38,7 +38,7 @@ def accuracy_page(domain: str, families: Sequence[Family], evidence: Evidence) -
     )
 
 
-def comparison(family: Family) -> Iterator[Block]:
+def comparison(family: StudyFamily) -> Iterator[Block]:
     """Each fitter against the family's best."""
     best = next(iter(family.rivals or family.runs))
     metrics = {metric.name: metric for metric in registry.metrics_of(family.results[0])}
@@ -131,7 +131,7 @@ def _errors(domain: str, results: Sequence[Results]) -> Table:
     return _by_study(f"{domain}-errors", f"Mean {error}, with its standard error.", results, error)
 
 
-def _costs(domain: str, families: Sequence[Family]) -> Table:
+def _costs(domain: str, families: Sequence[StudyFamily]) -> Table:
     fitters = sorted({label for family in families for label in family.runs})
 
     def cell(runs: Sequence[Results]) -> str:

@@ -17,7 +17,7 @@ YARDSTICK = "no-data"
 
 
 @dataclass(frozen=True)
-class Family:
+class StudyFamily:
     name: str
     about: str
     headline: bool
@@ -66,16 +66,16 @@ class Family:
         )
 
 
-def families_of(results: Sequence[Results], tables: Sequence[FamilyTable]) -> list[Family]:
+def families_of(results: Sequence[Results], tables: Sequence[FamilyTable]) -> list[StudyFamily]:
     """A study that no table names is a family of its own, and a headline if none is marked."""
     families, rest = [], [one for one in results if registry.metrics_of(one)[0].name in one.metrics]
     for table in tables:
         own = [one for one in rest if any(registry.matches_name(one.study, glob) for glob in table.studies)]
         rest = [one for one in rest if not any(one is taken for taken in own)]
-        families += [Family(table.name, table.about, table.headline, own)] if own else []
+        families += [StudyFamily(table.name, table.about, table.headline, own)] if own else []
     unmarked = not any(family.headline for family in families)
     for study in dict.fromkeys(one.study for one in rest):
-        families.append(Family(study, "", unmarked, [one for one in rest if one.study == study]))
+        families.append(StudyFamily(study, "", unmarked, [one for one in rest if one.study == study]))
     return families
 
 

@@ -10,10 +10,10 @@ from benchmark_suite.judging.paired import format_change
 from benchmark_suite.report.render import Page
 
 from .editorial import Editorial
-from .families import YARDSTICK, Family
+from .families import YARDSTICK, StudyFamily
 
 
-def overview(editorial: Editorial, families: Sequence[Family], pages: Sequence[Page]) -> Page:
+def overview(editorial: Editorial, families: Sequence[StudyFamily], pages: Sequence[Page]) -> Page:
     contested = [family for family in families if family.rivals]
     headlines = [family for family in contested if family.headline]
     lead: list[Block] = [Labelled(f"{family.name}:", _answer(family)) for family in headlines]
@@ -32,7 +32,7 @@ def overview(editorial: Editorial, families: Sequence[Family], pages: Sequence[P
     )
 
 
-def _answer(family: Family) -> str:
+def _answer(family: StudyFamily) -> str:
     best, *others = family.rivals
     change = family.change(best, others[0]) if others else None
     if change is None:
@@ -42,7 +42,7 @@ def _answer(family: Family) -> str:
     return f"{best} has {np.exp(-change.effect):.1f} times less error than {others[0]}, the best rival."
 
 
-def _tables(families: Sequence[Family]) -> Iterator[Table]:
+def _tables(families: Sequence[StudyFamily]) -> Iterator[Table]:
     for domain in dict.fromkeys(family.domain for family in families):
         own = sorted((f for f in families if f.domain == domain), key=lambda family: not family.headline)
         oracles = any(family.best_oracle for family in own)

@@ -10,10 +10,10 @@ from benchmark_suite.report.render import Page
 
 from .accuracy import comparison, honesty
 from .editorial import Editorial, RealFit
-from .families import Family
+from .families import StudyFamily
 
 
-def real_page(folder: Path, editorial: Editorial, families: Sequence[Family]) -> Page | None:
+def real_page(folder: Path, editorial: Editorial, families: Sequence[StudyFamily]) -> Page | None:
     withheld = [family for family in families if family.withheld]
     sections = []
     for domain in dict.fromkeys(family.domain for family in withheld):
@@ -34,7 +34,7 @@ def real_page(folder: Path, editorial: Editorial, families: Sequence[Family]) ->
     return Page("Real measurements", lead, sections, "real", "Real data") if sections else None
 
 
-def _agreement(real: Family, families: Sequence[Family]) -> Iterator[Block]:
+def _agreement(real: StudyFamily, families: Sequence[StudyFamily]) -> Iterator[Block]:
     """Only pairs of fitters that the real data tell apart can be ranked rightly or wrongly."""
     decided = [
         (better, worse)

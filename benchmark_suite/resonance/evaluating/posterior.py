@@ -11,7 +11,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
 from benchmark_suite.resonance.physics.layout import PARAMETERS, Nuisance, NuisanceKind
 
-from .joint import FitPoint
+from .joint.fit import FitPoint
 
 SAMPLES = 80
 _LEAST_SHARE = 0.01  # of its fitted value, below which no width is drawn

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
+from benchmark_suite.resonance.data import LevelUncertainty, ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.physics.ladder import Ladder
 
-from .distant import distant_levels
-from .joint import FitPoint, JointFit
+from .joint.distant import distant_levels
+from .joint.fit import FitPoint, JointFit
+from .joint.unknowns import Unknowns
 from .posterior import bare_estimate, posterior
 from .proposal import FitWindows, propose
-from .spins import spin_chain, spin_pairs
-from .unknowns import Unknowns
+from .spins.costs import spin_chain, spin_pairs
 
 _ROUNDS = 3  # of choosing the spins and fitting again
 _WORTH_FITTING = 0.02  # the gain in χ² a level, below which the spins are left as they are
@@ -54,16 +54,10 @@ def fit_range(
     point = fit.solve(unknowns, unknowns.start(proposal.nuisances))
     fit.reweight(point)
     point = fit.solve(unknowns, point.vector)
-    kept = (
-        proposal.earlier
-        | proposal.held
-        | (point.levels.neutron_width > _VANISHED * proposal.levels.neutron_width)
-    )
-    if not kept.all():
-        proposal, point = (
-            proposal.subset(kept),
-            fit.solve(*unknowns.with_levels(point.vector, point.levels[kept])),
-        )
+    stays = point.levels.neutron_width > _VANISHED * proposal.levels.neutron_width
+    if not (kept := stays | proposal.earlier | proposal.held).all():
+        proposal = proposal.subset(kept)
+        point = fit.solve(*unknowns.with_levels(point.vector, point.levels[kept]))
     point, sure = _with_best_spins(fit, point, proposal.held)
     if proposal.existence is None:
         estimate = bare_estimate(point)
@@ -86,9 +80,10 @@ def completed(
         return replace(bare_estimate(point), remarks=estimate.remarks)
     whole = posterior(point, stated.existence, stated.spin_probability, rng)
     assert whole.uncertainty
+    # The fitter's own errors stand, since they may allow for other spins and other levels.
     table, own = whole.uncertainty.table(), stated.table()
     table[: len(own), : len(levels)] = own[: len(table)]
-    return replace(whole, uncertainty=type(stated)(*table), remarks=estimate.remarks)
+    return replace(whole, uncertainty=LevelUncertainty(*table), remarks=estimate.remarks)
 
 
 def _problem(data: ResonanceData, levels: Ladder, on_step: OnStep) -> tuple[JointFit, Unknowns]:

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmark_suite.resonance.evaluating.chain import MEMORY, Chain
+from benchmark_suite.resonance.evaluating.spins.chain import MEMORY, Chain
 
 
 @settings(max_examples=10)

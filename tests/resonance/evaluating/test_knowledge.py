@@ -9,7 +9,7 @@ import pytest
 from benchmark_suite import InputError
 from benchmark_suite.resonance import read_evaluation, resonance_integrals, thermal_cross_sections
 from benchmark_suite.resonance.domain import DOMAIN
-from benchmark_suite.resonance.evaluating.integral_data import _integral_above
+from benchmark_suite.resonance.evaluating.joint.integral_data import _integral_above
 from benchmark_suite.resonance.synthetic.experiment import draw_ladder
 
 

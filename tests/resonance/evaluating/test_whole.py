@@ -15,8 +15,8 @@ from benchmark_suite.resonance import (
     group_averages,
     match_levels,
 )
-from benchmark_suite.resonance.evaluating.blocks import blocks
-from benchmark_suite.resonance.evaluating.noise import Noise
+from benchmark_suite.resonance.evaluating.joint.blocks import blocks
+from benchmark_suite.resonance.evaluating.joint.noise import RangeNoise
 from benchmark_suite.resonance.evaluating.whole import completed
 
 WINDOW, EDGES = (400.0, 500.0), [400, 425, 450, 475, 500]
@@ -128,5 +128,5 @@ def test_noise_that_measurements_share_is_counted_once(measured):
     model = np.concatenate(ForwardModel(data.nuclide, [m.setup for m in data.measurements]).predict(truth))
     residual = np.concatenate([m.value for m in data.measurements]) - model
     assert np.corrcoef(residual.reshape(3, -1))[0, 1] > 0.5
-    whitened = (Noise.of(data, model, residual).whitener @ residual).reshape(3, -1)
+    whitened = (RangeNoise.of(data, model, residual).whitener @ residual).reshape(3, -1)
     np.testing.assert_allclose(np.cov(whitened), np.eye(3), atol=0.12)

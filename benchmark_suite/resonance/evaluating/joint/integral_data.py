@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
+from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.knowledge import IntegralDatum
+from benchmark_suite.resonance.physics.banded import Indices
 from benchmark_suite.resonance.physics.integrals import (
     CADMIUM_CUTOFF,
     Linearised,
@@ -14,20 +16,36 @@ from benchmark_suite.resonance.physics.integrals import (
     thermal_cross_sections,
 )
 from benchmark_suite.resonance.physics.ladder import Ladder
-from benchmark_suite.resonance.physics.nuclide import Nuclide
+from benchmark_suite.resonance.physics.layout import Nuisance, NuisanceKind, ParameterLayout
 from benchmark_suite.resonance.physics.theory.cold import BARNS_PER_FM2
 
+from .unknowns import Unknowns
+
+_SWELL_STEP = 1e-4  # for a derivative by the radius
+_NEGLIGIBLE = 1e-3  # σ, by which a parameter's largest step moves a datum
 _HIGHEST = 1e6  # eV, above which nothing is added to a resonance integral
 _ENERGIES, _QUANTILES = 50, 40  # over which the average cross section is integrated, and averaged
 _ABOVE_ERROR = 0.5  # relative 1σ of that part
 
 
-def integral_misfit(
-    data: ResonanceData, nuclides: tuple[Nuclide, ...], ladder: Ladder, datum: IntegralDatum
-) -> Linearised:
+def integral_rows(datum: IntegralDatum, unknowns: Unknowns, vector: Floats) -> tuple[Floats, Floats, Indices]:
+    """The datum's residual, its derivatives, and their columns: only those that matter, to keep the fit sparse."""
+    data, layout, radius = unknowns.data, unknowns.layout, Nuisance(NuisanceKind.RADIUS)
+    levels, swell = data.with_known(unknowns.ladder(vector)), unknowns.nuisances(vector).get(radius, 0.0)
+    misfit, slopes = _misfit(data, levels, swell, datum), np.zeros(len(vector))
+    fitted = ParameterLayout.of(levels, layout.vary).of_levels(np.arange(layout.levels))
+    slopes[layout.level_columns] = misfit.jacobian[fitted[: layout.level_columns.stop]]
+    if radius in layout.column_of and datum.kind.is_thermal:
+        change = _misfit(data, levels, swell + _SWELL_STEP, datum).value - misfit.value
+        slopes[layout.column_of[radius]] = change / _SWELL_STEP
+    (columns,) = np.nonzero(np.abs(slopes) * unknowns.largest_step(vector) > _NEGLIGIBLE)
+    return np.atleast_1d(misfit.value), slopes[None, columns], columns
+
+
+def _misfit(data: ResonanceData, ladder: Ladder, swell: float, datum: IntegralDatum) -> Linearised:
     """Model minus datum, in its σ. Above the resolved range, an integral is that of the average parameters."""
     top, reaction, above = data.resolved_range[1], datum.kind.reaction, 0.0
-    nuclides = tuple(replace(nuclide, limits=None) for nuclide in nuclides)
+    nuclides = tuple(replace(nuclide.swollen(swell), limits=None) for nuclide in data.nuclides)
     if datum.kind.is_thermal:
         model = getattr(thermal_cross_sections(nuclides, ladder), reaction)
     else:

@@ -22,7 +22,7 @@ _DRIFT_PER_E_FOLD = 0.5  # allowances by which a scale or a background may drift
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
+class RangeNoise:
     """That of all measurements, laid end to end.
 
     Args:
@@ -34,7 +34,7 @@ class Noise:
     sources: Floats
 
     @classmethod
-    def of(cls, data: ResonanceData, model: Floats, residual: Floats | None = None) -> Noise:
+    def of(cls, data: ResonanceData, model: Floats, residual: Floats | None = None) -> RangeNoise:
         """At this model. With its `residual`, the noise is as wide and as correlated as that shows."""
         rows = np.split(np.arange(len(model)), np.cumsum([len(m.value) for m in data.measurements])[:-1])
         errors, sources = np.empty(len(model)), []

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.allowances import mean_spacing
 from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.evaluating.joint.blocks import Block
+from benchmark_suite.resonance.evaluating.joint.fit import FitPoint, JointFit
 from benchmark_suite.resonance.physics.banded import Indices
 from benchmark_suite.resonance.physics.ladder import Ladder, SpinGroup
 
-from .blocks import Block
 from .chain import FEATURES, MEMORY, NEW, PARTNERS, Chain, flips_in_span
-from .joint import FitPoint, JointFit
 
 _CORE = 20  # levels whose costs come from one stretch of the data
 _PAD = 2.0  # mean spacings of data beyond a stretch's levels

@@ -15,15 +15,12 @@ from scipy.sparse.linalg import splu
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.inference.reweighting import neighbours_mean
-from benchmark_suite.resonance.knowledge import IntegralDatum
 from benchmark_suite.resonance.physics.banded import Indices
-from benchmark_suite.resonance.physics.integrals import Linearised
 from benchmark_suite.resonance.physics.ladder import Ladder
-from benchmark_suite.resonance.physics.layout import Nuisance, NuisanceKind, ParameterLayout
 
 from .blocks import Block, blocks
-from .integral_data import integral_misfit
-from .noise import Noise
+from .integral_data import integral_rows
+from .noise import RangeNoise
 from .unknowns import Unknowns
 
 _ITERATIONS = 20
@@ -32,8 +29,6 @@ _SETTLED, _SETTLED_A_BLOCK = 0.2, 0.1  # the gain in χ² below which a fit ends
 _LEAST_DAMPING, _STIFFEN, _RELAX = 0.1, 4.0, 3.0
 _NONLINEAR = 0.5  # a block is so if it misses its predicted χ² by more than this, and this share of its gain
 _MOVED = 0.3  # of a block's largest step: those of its parameters that are then to blame
-_SWELL_STEP = 1e-4  # for a derivative by the radius
-_NEGLIGIBLE = 1e-3  # σ, by which a parameter's largest step moves an integral datum
 
 
 class Part(NamedTuple):
@@ -102,19 +97,21 @@ class JointFit:
         self.data, self.blocks, self.on_step = data, blocks(data), on_step
         self._integrals = data.knowledge.integrals if data.knowledge else ()
         self.values = np.concatenate([measurement.value for measurement in data.measurements])
-        self.noise = Noise.of(data, np.concatenate([neighbours_mean(m.value) for m in data.measurements]))
+        self.noise = RangeNoise.of(
+            data, np.concatenate([neighbours_mean(m.value) for m in data.measurements])
+        )
 
     def reweight(self, point: FitPoint) -> None:
         """From here on, the noise is what this fit shows."""
         systematic = self.noise.sources @ point.vector[point.unknowns.sources]
-        self.noise = Noise.of(self.data, point.model - systematic, self.values - point.model)
+        self.noise = RangeNoise.of(self.data, point.model - systematic, self.values - point.model)
 
     def linearise(self, unknowns: Unknowns, vector: Floats) -> FitPoint:
         parts, model = [], np.zeros(len(self.values))
         for block in self.blocks:
             part, model[block.rows] = self.part(block, unknowns, vector)
             parts.append(part)
-        parts += [self._integral_part(datum, unknowns, vector) for datum in self._integrals]
+        parts += [Part(*integral_rows(datum, unknowns, vector)) for datum in self._integrals]
         self.on_step()
         return FitPoint(unknowns, vector, parts, model)
 
@@ -131,23 +128,6 @@ class JointFit:
             [model - self.values[block.rows], jet[1:].T, sources]
         )
         return Part(whitened[:, 0], whitened[:, 1:], unknowns.columns(varied)), model
-
-    def _integral_part(self, datum: IntegralDatum, unknowns: Unknowns, vector: Floats) -> Part:
-        """With only the columns that matter, which keeps the problem sparse."""
-        ladder, layout, radius = unknowns.ladder(vector), unknowns.layout, Nuisance(NuisanceKind.RADIUS)
-        whole, swell = self.data.with_known(ladder), unknowns.nuisances(vector).get(radius, 0.0)
-
-        def misfit(swell: float) -> Linearised:
-            nuclides = tuple(nuclide.swollen(swell) for nuclide in self.data.nuclides)
-            return integral_misfit(self.data, nuclides, whole, datum)
-
-        at, slopes = misfit(swell), np.zeros(len(vector))
-        own = ParameterLayout.of(whole, layout.vary).of_levels(np.arange(len(ladder)))
-        slopes[layout.level_columns] = at.jacobian[own[: layout.level_columns.stop]]
-        if radius in layout.column_of and datum.kind.is_thermal:
-            slopes[layout.column_of[radius]] = (misfit(swell + _SWELL_STEP).value - at.value) / _SWELL_STEP
-        (columns,) = np.nonzero(np.abs(slopes) * unknowns.largest_step(vector) > _NEGLIGIBLE)
-        return Part(np.atleast_1d(at.value), slopes[None, columns], columns)
 
     def remarks(self, point: FitPoint) -> Iterator[str]:
         """How far the fit is from each integral datum."""
@@ -175,9 +155,7 @@ class JointFit:
                 damping = np.where(blamed, damping, np.maximum(damping / _RELAX, _LEAST_DAMPING))
             elif not blamed.any():
                 blamed = free
-            # A parameter's own curvature would halve its step, were it alone.
-            halving = np.abs(point.gradient * limits) / np.maximum(np.abs(share), _MOVED)
-            damping = np.where(blamed, np.maximum(_STIFFEN * damping, np.minimum(halving, 1)), damping)
+            damping = np.where(blamed, np.maximum(_STIFFEN * damping, 1), damping)
         return point
 
     @property

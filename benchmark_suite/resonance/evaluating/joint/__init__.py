@@ -1,0 +1,1 @@
+"""One least-squares fit of all the levels and points of a range."""
