@@ -1,5 +1,6 @@
 """The four ways in which an excitation function is plotted, as numbers that any figure can draw."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -77,9 +78,9 @@ def value_view(data: FusionData, estimate: BarrierEstimate) -> View:
 
 def distribution_view(data: FusionData, estimate: BarrierEstimate) -> View:
     """D over the point differences, as in the paper's Fig. 4."""
-    differences, curve = ThreePoint.of(data), BandedCurve.of(data.grid, estimate.samples)
+    curve = BandedCurve.of(data.grid, estimate.samples)
     name = "point differences, 2 MeV step" if data.quasi_elastic else "three-point values, 2 MeV step"
-    points = Marks(name, differences.energy, differences.value, differences.uncertainty)
+    points = _of_each_set(name, _differences, data)
     lower, upper = curve.bands[BANDS[0]]
     height = curve.median[lower > upper / 4].max(initial=0.0) or np.abs([lower, upper]).max() or 1.0
     label = "D = −d(ratio)/dE (1/MeV)" if data.quasi_elastic else "D = d²(Eσ)/dE² (mb/MeV)"
@@ -88,24 +89,19 @@ def distribution_view(data: FusionData, estimate: BarrierEstimate) -> View:
 
 def log_slope_view(data: FusionData, estimate: BarrierEstimate, system: CollidingNuclei | None) -> View:
     """L = d ln(Eσ)/dE. Where it passes πη/E, the S factor has a maximum, which is taken for hindrance."""
-    energy, log, error = data.energy, np.log(data.energy * data.cross_section), data.relative_uncertainty
-    later = np.searchsorted(energy, energy + min(SLOPE_STEP, np.ptp(energy) / 4))
-    first = np.flatnonzero(later < len(energy))
-    second = later[first]
-    step = energy[second] - energy[first]
-    slope, slope_error = (log[second] - log[first]) / step, np.hypot(error[first], error[second]) / step
-    points = Marks("between neighbouring points", energy[first] + step / 2, slope, slope_error)
+    points = _of_each_set("between neighbouring points", _log_slopes, data)
     curve = None
     if (draws := _predicted_curves(data, estimate)) is not None:
-        near = data.predict_at <= energy[-1]
-        logs = np.log(np.maximum(data.predict_at * draws, 1e-300))
-        curve = BandedCurve.of(data.predict_at[near], np.gradient(logs, data.predict_at, axis=1)[:, near])
-    guide = (
-        Guide("πη/E: a constant S factor", data.grid, np.pi * system.sommerfeld(data.grid) / data.grid)
-        if system
-        else None
-    )
-    top = max(np.quantile(slope, 0.9) * 1.5, guide.value[0] * 1.2 if guide else 0, 0.1)
+        within = (data.energy[0] <= data.predict_at) & (data.predict_at <= data.energy[-1])
+        energy = data.predict_at[within]
+        logs = np.log(np.maximum(energy * draws[:, within], 1e-300))
+        curve = BandedCurve.of(energy, np.gradient(logs, energy, axis=1))
+    guide = None
+    if system:
+        guide = Guide(
+            "πη/E: a constant S factor", data.grid, np.pi * system.sommerfeld(data.grid) / data.grid
+        )
+    top = max(np.quantile(points.value, 0.9) * 1.5, guide.value[0] * 1.2 if guide else 0, 0.1)
     return View(
         _energy_label(data), "L = d ln(Eσ)/dE (1/MeV)", points, curve, np.array([-0.05, 1]) * top, guide=guide
     )
@@ -127,6 +123,33 @@ def s_factor_view(data: FusionData, estimate: BarrierEstimate, system: Colliding
     shown = points.value[data.energy <= max(1.1 * system.barrier_height, data.energy[2])]
     label = f"S = Eσ exp(2π(η − {reference:.1f})) (MeV mb)"
     return View(_energy_label(data), label, points, curve, _log_limits(shown), logarithmic=True)
+
+
+def _of_each_set(name: str, derive: Callable[[FusionData], Floats], data: FusionData) -> Marks:
+    """A difference between points of two data sets would show their calibrations, and not the curve."""
+    try:
+        sets = [data.subset(data.data_set == index) for index in np.unique(data.data_set)]
+    except ValueError:  # a set has too few points
+        sets = [data]
+    energy, value, error = np.hstack([derive(one) for one in sets])
+    return Marks(name, energy, value, error)
+
+
+def _differences(data: FusionData) -> Floats:
+    """Rows of energies, D and its errors."""
+    points = ThreePoint.of(data)
+    return np.array([points.energy, points.value, points.uncertainty])
+
+
+def _log_slopes(data: FusionData) -> Floats:
+    """Rows of energies, L and its errors."""
+    energy, log, error = data.energy, np.log(data.energy * data.cross_section), data.relative_uncertainty
+    later = np.searchsorted(energy, energy + min(SLOPE_STEP, np.ptp(energy) / 4))
+    first = np.flatnonzero(later < len(energy))
+    second = later[first]
+    step = energy[second] - energy[first]
+    rise, rise_error = log[second] - log[first], np.hypot(error[first], error[second])
+    return np.array([energy[first] + step / 2, rise / step, rise_error / step])
 
 
 def _predicted_curves(data: FusionData, estimate: BarrierEstimate) -> Floats | None:

@@ -75,7 +75,7 @@ def _draw_fits(
         )
         axes["s"].legend(fontsize="small")
     axes["r"].sharex(axes["s"])
-    axes["r"].set(xlabel=axes["s"].get_xlabel(), ylabel="residual/error")
+    axes["r"].set(xlabel=axes["s"].get_xlabel(), ylabel="residual/error\n(grey: ±1)")
     axes["r"].axhspan(-1, 1, color="0.9")
     axes["s"].set_xlabel("")
     axes["s"].tick_params(labelbottom=False)
