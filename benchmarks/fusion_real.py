@@ -38,6 +38,8 @@ from reference_impls.fusion import barrier_bayes
 FITGATE = Path(sys.executable).with_name("fitgate")
 OURS, PLACES, SEEDS, SURE = "barrier-bayes", ("middle", "lowest", "highest"), 5, 0.9
 PARTS = ("withheld", "peaks", "mistakes", "reliability", "atlas")
+FEWER_DRAWS = 1600  # a quarter of the most
+NEAR = 0.7  # MeV, within which two runs' peaks are the same one
 Row = Sequence[object]
 
 
@@ -68,24 +70,19 @@ def _validate(files: Sequence[Path], fitter: str) -> dict[str, dict[str, float]]
 
 
 def stability(tables: Sequence[ExcitationFunction]) -> Iterator[Row]:
-    """Of precise tables that span the barrier."""
-    precise = [table for table in tables if _is_precise(table)]
-    counts = np.array(
-        [
-            [
-                *(_count_sure(table.data, seed) for seed in range(SEEDS)),
-                _count_sure(table.data, SEEDS, draws=16_000),
+    """For each precise table that spans the barrier: the sure peaks of each run, and how far a probability moves."""
+    for table in tqdm(list(filter(_is_precise, tables)), "peaks"):
+        data = replace(question(table.data), predict_at=np.zeros(0))
+        runs = [_peaks(data, seed) for seed in range(SEEDS)]
+        counts = [sum(peak.probability > SURE for peak in run) for run in runs]
+        fewer = sum(peak.probability > SURE for peak in _peaks(data, SEEDS, draws=FEWER_DRAWS))
+        ranges = []
+        for peak in runs[0]:
+            same = [
+                one.probability for run in runs for one in run if abs(one.location - peak.location) < NEAR
             ]
-            for table in tqdm(precise, "peaks")
-        ]
-    )
-    same = np.ptp(counts[:, :SEEDS], axis=1) == 0
-    yield (
-        len(precise),
-        same.sum(),
-        np.sum(np.ptp(counts, axis=1) == 0),
-        np.sum(counts[:, :SEEDS].min(axis=1) > 0),
-    )
+            ranges.append(f"{min(same):.2f}-{max(same):.2f}")
+        yield table.provenance.label, table.provenance.system, counts, fewer, " ".join(ranges)
 
 
 def _is_precise(table: ExcitationFunction) -> bool:
@@ -96,13 +93,6 @@ def _is_precise(table: ExcitationFunction) -> bool:
 
 def _peaks(data: FusionData, seed: int, **settings: int) -> list[UncertainPeak]:
     return find_peaks(data, barrier_bayes.fit(data, stream("real", seed), **settings))
-
-
-def _count_sure(data: FusionData, seed: int, **settings: int) -> int:
-    return sum(
-        peak.probability > SURE
-        for peak in _peaks(replace(question(data), predict_at=np.zeros(0)), seed, **settings)
-    )
 
 
 def reliability() -> Iterator[Row]:
@@ -172,12 +162,7 @@ def main(folder: Path, parts: Sequence[str], rivals: Sequence[str]) -> None:
             header = ["fitter", "splits", "95%", "68%", f"{OURS} is better on"]
             show(f"Withheld points, {half} half", rows, *header)
         if "peaks" in parts:
-            header = [
-                "tables",
-                f"the same over {SEEDS} seeds",
-                "and with ten times the draws",
-                "at least one",
-            ]
+            header = ["table", "system", "by seed", f"with {FEWER_DRAWS} draws", "probabilities"]
             show(f"Peaks above {SURE}, {half} half", stability(tables), *header)
         if "mistakes" in parts:
             show(f"Planted mistakes, {half} half", planted_mistakes(tables), "mistake", "named", "of")

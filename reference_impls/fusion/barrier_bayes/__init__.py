@@ -15,25 +15,41 @@ from .draws import PosteriorDraws
 from .model import CurveModel
 from .modes import find_modes
 
-# Starts and draws. The first leave a peak's probability uncertain by 0.025, which a mean over a study does not feel.
-USUAL, THOROUGH = (12, 400), (24, 1600)
+# So many draws of one search leave a peak's probability uncertain by 0.02 or more, which a study's mean does not feel.
+DRAWS = 400
+# A thorough fit pools searches. Precise points make narrow modes, of which one search finds only some.
+PRECISE = 0.05  # relative error
+SEARCHES_A_POINT, SEARCHES = 2 / 3, (3, 16)  # for each precise point, and the limits
 
 
 @declare(sources=["."], libraries=["numpy"])
 def fit(
-    data: FusionData, rng: np.random.Generator, *, starts: int | None = None, draws: int | None = None
+    data: FusionData,
+    rng: np.random.Generator,
+    *,
+    starts: int = 12,
+    draws: int | None = None,
+    searches: int | None = None,
 ) -> BarrierEstimate:
-    """`starts` is the number of searches under each hypothesis of three barriers or more."""
-    usual_starts, usual_draws = THOROUGH if data.thorough else USUAL
-    starts, draws = usual_starts if starts is None else starts, usual_draws if draws is None else draws
-    if min(starts, draws) < 1:
-        raise ValueError("starts and draws must be positive")
-    drawn = PosteriorDraws.of(find_modes(CurveModel.of(data), starts, rng), draws, rng)
+    """Independent `searches` share the `draws`. Each has `starts` under each hypothesis of three barriers or more."""
+    searches = _searches(data) if searches is None else searches
+    draws = DRAWS * searches if draws is None else draws
+    if min(starts, draws, searches) < 1:
+        raise ValueError("starts, draws and searches must be positive")
+    model, each = CurveModel.of(data), -(-draws // searches)
+    drawn = PosteriorDraws.pooled(
+        [PosteriorDraws.of(find_modes(model, starts, rng), each, rng) for _ in range(searches)]
+    )
     return BarrierEstimate(
         drawn.distribution(),
         drawn.fitted(),
         drawn.noise.diagnostics(),
-        drawn.predictions(rng) if data.predict_at.size else None,
+        drawn.thinned().predictions(rng) if data.predict_at.size else None,
         drawn.barrier_parameters(),
         data.quasi_elastic,
     )
+
+
+def _searches(data: FusionData) -> int:
+    precise = np.sum(data.relative_uncertainty < PRECISE)
+    return int(np.clip(SEARCHES_A_POINT * precise, *SEARCHES)) if data.thorough else 1

@@ -1,6 +1,6 @@
 """Draws from the posterior, and what follows from them. Equations are those of docs/methods/barrier-bayes.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from .noise import Noise
 
 REFIT_STEPS, REFIT_DAMPING = 4, 0.1
 CHUNK = 80  # draws whose arrays stay in the cache
+ENOUGH_FOR_BANDS = 1600  # draws; a peak's probability needs more
 # Eq. 15: the scales of the drift by which σ beyond the data falls short of the model or exceeds it, and Student's ν.
 # They were set on the highest points of EXFOR's tables.
 SHORTFALL, SURPLUS, DRIFT_DEGREES = 0.15, 0.02, 3
@@ -48,6 +49,23 @@ class PosteriorDraws:
         noise = modes.noise[level]
         normalisation = np.exp(noise.unstated_normalisation(model.data) * rng.standard_normal(draws))
         return cls(model, np.concatenate(parameters), modes.batch.prior.count[mode], noise, normalisation)
+
+    @classmethod
+    def pooled(cls, parts: Sequence["PosteriorDraws"]) -> "PosteriorDraws":
+        return cls(
+            parts[0].model,
+            np.concatenate([part.parameters for part in parts]),
+            np.concatenate([part.count for part in parts]),
+            Noise.joined([part.noise for part in parts]),
+            np.concatenate([part.normalisation for part in parts]),
+        )
+
+    def thinned(self) -> "PosteriorDraws":
+        """To no more than bands need."""
+        rows = slice(None, None, -(-len(self.count) // ENOUGH_FOR_BANDS))
+        return PosteriorDraws(
+            self.model, self.parameters[rows], self.count[rows], self.noise[rows], self.normalisation[rows]
+        )
 
     def distribution(self) -> Floats:
         return self._each(self.model.distribution) * self.normalisation[:, None]

@@ -1,5 +1,6 @@
 """Hypotheses about how far the points really scatter: Eq. 8 of docs/methods/barrier-bayes.md."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -50,8 +51,12 @@ class Noise:
         sound = cls(
             scale, jitter, floor, np.zeros(len(rows)), np.log(probability), np.maximum(errors, FINEST)
         )
-        variants = [sound._with_strays(np.abs(residual) * strays) for strays in _suspects(residual / quoted)]
-        return cls(*map(np.concatenate, zip(*(vars(variant).values() for variant in variants), strict=True)))
+        suspects = _suspects(residual / quoted)
+        return cls.joined([sound._with_strays(np.abs(residual) * strays) for strays in suspects])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Noise"]) -> "Noise":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def beyond_quoted(self, data: FusionData, energy: Floats, slope: Floats) -> Floats:
         """The scatter of a new point at each energy, less its quoted error, shape (hypotheses, energies)."""

@@ -1,9 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 from benchmark_suite.fusion.domain import DOMAIN
 from reference_impls.fusion import barrier_bayes
+
+QUICK = partial(barrier_bayes.fit, searches=1)
 
 
 class Fits:
@@ -12,7 +16,7 @@ class Fits:
     def __init__(self, out):
         self.out = out
 
-    def __call__(self, path, fitter=barrier_bayes.fit, seed=0, **options):
+    def __call__(self, path, fitter=QUICK, seed=0, **options):
         fitters = {"fit": lambda items: [fitter(data, np.random.default_rng(seed)) for data in items]}
         return "\n".join(DOMAIN.fit_file(path, self.out, fitters, {"workers": 1, **options}))
 

@@ -24,9 +24,11 @@ def table(entry):
     return lambda label, **options: load(entry(label), {"subentry": label, **options}).measurements[0]
 
 
-def findings(table, seed=0, **settings):
+def findings(table, seed=0, searches=1, **settings):
     data = replace(question(table.data), predict_at=[])
-    return Findings.of(data, barrier_bayes.fit(data, np.random.default_rng(seed), **settings))
+    return Findings.of(
+        data, barrier_bayes.fit(data, np.random.default_rng(seed), searches=searches, **settings)
+    )
 
 
 def sure_peaks(found):
@@ -69,7 +71,7 @@ def test_a_part_of_the_fusion_is_named_and_fitted_while_it_rises(table, label, l
 
 @pytest.mark.parametrize("label", ["D0813007", "C1572002", "E1640007", "A0588003", "D0791002"])
 def test_sure_peaks_depend_neither_on_the_seed_nor_on_the_number_of_draws(table, label):
-    runs = [findings(table(label), 0), findings(table(label), 1), findings(table(label), 2, draws=400)]
+    runs = [findings(table(label), 0), findings(table(label), 1), findings(table(label), 2, searches=3)]
     assert len({len(sure_peaks(run)) for run in runs}) == 1
     assert all((np.diff(sure_peaks(run)) > 1.5).all() for run in runs)
 

@@ -1,5 +1,7 @@
 """What a fit publishes, of curves whose truth is known."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from benchmark_suite.fusion import BarrierEstimate, WongBarrier
 from reference_impls.fusion import barrier_bayes, gp, no_data, three_point
 
 CURVE, ENERGY = WongBarrier(74.5, 11.0, 4.0).cross_section, np.arange(67, 92, 0.7)
+QUICK = partial(barrier_bayes.fit, searches=1)
 
 
 def exact(data, rng):
@@ -15,7 +18,7 @@ def exact(data, rng):
     return BarrierEstimate(WongBarrier(74.5, rng.normal(11.0, 0.01, (50, 1)), 4.0).distribution(data.grid))
 
 
-@pytest.mark.parametrize("fitter", [barrier_bayes.fit, exact])
+@pytest.mark.parametrize("fitter", [QUICK, exact])
 def test_parameters_are_the_barriers_whether_stated_or_derived(fits, write_table, fitter):
     fits(write_table("run.csv", CURVE, ENERGY), fitter)
     assert fits.table("parameters.csv").dtype.names == ("quantity", "value", "uncertainty")
@@ -24,7 +27,7 @@ def test_parameters_are_the_barriers_whether_stated_or_derived(fits, write_table
     assert any(fits.out.glob("*/cross_section.csv")) == (fitter is not exact)
 
 
-@pytest.mark.parametrize("fitter", [barrier_bayes.fit, gp.fit, three_point.fit])
+@pytest.mark.parametrize("fitter", [QUICK, gp.fit, three_point.fit])
 def test_predicted_bands_reach_beyond_the_data_and_widen_there(fits, write_table, fitter):
     fits(write_table("run.csv", CURVE, ENERGY), fitter)
     table = fits.table("cross_section.csv")

@@ -106,3 +106,12 @@ def test_quasi_elastic_ratios_give_the_barriers_that_made_them(rng):
     assert np.abs(estimate.median - true).max() < 0.08 * true.max()
     assert np.median(estimate.parameters.height) == pytest.approx(weights @ heights, abs=0.15)
     assert estimate.parameters.radius is None
+
+
+def test_a_thorough_fit_pools_more_searches_for_more_precise_points(rng):
+    energy = np.linspace(55, 70, 9)
+    value = WongBarrier(60, 10, 4).cross_section(energy)
+    for error, searches in ((0.01, 6), (0.1, 3)):
+        data = FusionData(energy, value, error * value, predict_at=[75], thorough=True)
+        estimate = barrier_bayes.fit(data, rng, starts=2)
+        assert (len(estimate.samples), len(estimate.predictions)) == (400 * searches, 1200)
