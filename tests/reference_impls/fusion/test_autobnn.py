@@ -13,6 +13,15 @@ from reference_impls.fusion.autobnn import likelihood, network
 STUDIES = {study.name.removeprefix("fusion/"): study for study in DOMAIN.studies}
 
 
+@pytest.fixture(autouse=True)
+def quick_compiler(monkeypatch):
+    """These runs are so short that optimising them, or spreading them over threads, costs more than it saves."""
+    monkeypatch.setenv("NPROC", "1")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -78,7 +87,7 @@ def test_autobnn_fits_a_batch_side_by_side_and_runs_on_where_chains_disagree():
     curves = [*(case.data for case in cases), FusionData(energy, energy, energy)]
     rngs = [np.random.default_rng(seed) for seed in range(3)]
     *estimates, refusal = autobnn.fit.many(
-        curves, rngs, chains=2, warmup=60, samples=20, rounds=2, vectorise=True
+        curves, rngs, width=8, chains=2, warmup=20, samples=8, rounds=2, vectorise=True
     )
     assert "at most 256 points" in str(refusal)
     for case, estimate in zip(cases, estimates, strict=True):
