@@ -25,7 +25,7 @@ WIDE = replace(CASE.data, window=(150, 2550))
 
 
 def test_missed_levels_are_made_good_within_the_stated_errors():
-    """A third of the levels are lost. benchmarks/level_statistics.py has enough ladders to judge the errors."""
+    """Many levels are lost. benchmarks/level_statistics.py has enough ladders to judge the errors."""
     error, sigma = errors((150, 2550), 1e-3, ladders=4).T
     assert (np.abs(error) < 3 * sigma).all()
     assert (np.abs(error.mean(axis=1)) < 0.07).all()
