@@ -16,7 +16,7 @@ from benchmark_suite.resonance.files.ladders import read_estimate, write_ladder
 from benchmark_suite.resonance.files.par import write_par
 from benchmark_suite.resonance.files.toml.export import write_case
 from benchmark_suite.resonance.files.toml.reader import read_description
-from benchmark_suite.resonance.real.windows import overlapping_windows
+from benchmark_suite.resonance.evaluating.windows import overlapping_windows
 from benchmark_suite.resonance.synthetic.experiment import Experiment, draw_ladder
 from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
 from reference_impls.resonance import aris, feature_bank
