@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from benchmark_suite.resonance import Allowances, Ladder, ResonanceEstimate
-from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.files.evaluation import read_evaluation
 from benchmark_suite.resonance.files.ladders import read_estimate, write_ladder
 from benchmark_suite.resonance.files.par import write_par
 from benchmark_suite.resonance.files.toml.export import write_case
 from benchmark_suite.resonance.files.toml.reader import read_description
-from benchmark_suite.resonance.evaluating.windows import overlapping_windows
 from benchmark_suite.resonance.synthetic.experiment import Experiment, draw_ladder
 from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
 from reference_impls.resonance import aris, feature_bank
@@ -34,12 +32,9 @@ def measure() -> Iterator[Timing]:
         wide = replace(usual, window=WIDE, instruments=rpi_instruments(WIDE), allowances=Allowances(margin=6))
         cases = [[usual.generate(np.random.default_rng(SEED + index)).data] for index in range(10)]
         whole = wide.generate(np.random.default_rng(SEED)).data
-        parts = [restricted(whole, window) for window in overlapping_windows(whole)]
         for name, fitter in ("feature-bank", feature_bank.fit), ("aris", aris.fit):
-            seconds = [_fitting(fitter, items) for items in (cases, [cases[0], parts])]
-            yield Timing(
-                f"{name}, {label}", seconds[0], seconds[1], note=f"25 eV, and 250 eV in {len(parts)} windows"
-            )
+            seconds = [_fitting(fitter, items) for items in (cases, [cases[0], [whole]])]
+            yield Timing(f"{name}, {label}", seconds[0], seconds[1], note="25 and 250 eV")
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

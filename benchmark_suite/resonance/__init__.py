@@ -7,6 +7,7 @@ from benchmark_suite.core.checks import Floats
 from .allowances import Allowances
 from .data import LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
 from .evaluating.result import as_evaluation
+from .evaluating.windows import stitch, window_data
 from .files.evaluation import Evaluation, read_evaluation, write_endf
 from .inference.covariance import Covariance
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
@@ -100,7 +101,9 @@ __all__ = [
     "mean_neutron_widths",
     "read_evaluation",
     "resonance_integrals",
+    "stitch",
     "thermal_cross_sections",
+    "window_data",
     "write_endf",
 ]
 

@@ -26,7 +26,7 @@ from benchmark_suite.resonance import (
     mean_neutron_widths,
 )
 
-from .feature_bank import MIN_WIDTH, solve_bank
+from .feature_bank import MIN_WIDTH, joined, pieces, solve_bank
 
 # In χ², as the Jacobian predicts it.
 CHEAP = 1.0  # removals below this share a refit,
@@ -62,21 +62,30 @@ def fit(
 
     A tuple of thresholds gives an estimate for each, from one path of removals. `n_ifb` is the feature bank's.
     """
-    problem, current = solve_bank(data, n_ifb)
     thresholds = np.atleast_1d(delta_chi2).tolist()
+    if n_ifb is None and (parts := pieces(data)):
+        paths = [_path(part, None, thresholds) for part in parts]
+        rough = [joined(data, parts, estimates) for estimates in zip(*paths, strict=True)]
+        path = [_polished(data, each.ladder, LeastSquares(data).vector(each.nuisances)) for each in rough]
+    else:
+        path = _path(data, n_ifb, thresholds)
+    return path if np.ndim(delta_chi2) else path[0]
+
+
+def _path(data: ResonanceData, n_ifb: int | None, thresholds: list[float]) -> list[ResonanceEstimate]:
+    problem, current = solve_bank(data, n_ifb)
     removal, estimate, estimates = _next_removal(problem, current), None, {}
     for threshold in sorted(thresholds):
         while len(current.ladder) and removal.cost <= threshold:
             current, estimate = removal.fit, None
             removal = _next_removal(problem, current)
-        estimates[threshold] = estimate = estimate or _polished(data, current)
-    path = [estimates[threshold] for threshold in thresholds]
-    return path if np.ndim(delta_chi2) else path[0]
+        estimates[threshold] = estimate = estimate or _polished(data, current.ladder, current.nuisance)
+    return [estimates[threshold] for threshold in thresholds]
 
 
-def _polished(data: ResonanceData, rough: LadderFit) -> ResonanceEstimate:
-    problem = LeastSquares(data).reweighted(rough.ladder, rough.nuisance)
-    final = fit_ladder(problem, rough.ladder, rough.nuisance, iterations=FINAL_STEPS, tolerance=FINAL_GAIN)
+def _polished(data: ResonanceData, rough: Ladder, nuisance: Floats) -> ResonanceEstimate:
+    problem = LeastSquares(data).reweighted(rough, nuisance)
+    final = fit_ladder(problem, rough, nuisance, iterations=FINAL_STEPS, tolerance=FINAL_GAIN)
     ladder = final.ladder[final.ladder.neutron_width >= MIN_WIDTH]
     return ResonanceEstimate(ladder.sorted(), nuisances=problem.named(final.nuisance))
 

@@ -3,6 +3,8 @@
 With a level near every energy the problem is nearly convex, so no level has to be guessed.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from benchmark_suite import declare
@@ -17,11 +19,15 @@ from benchmark_suite.resonance import (
     instrument_width,
     levenberg_marquardt,
     mean_neutron_widths,
+    stitch,
+    window_data,
 )
 
 N_IFB = 50  # the paper's
 MAX_BANK = 2000  # levels of all spin groups
 MAX_STEP = 2.1  # between levels by default, in instrument widths: just what the paper's bank has
+LEAST_PIECE, PIECE_OVERLAP = 3.0, 0.2  # of a wide window: in mean spacings, and as a share of one piece
+WIDE = 3.0  # pieces, beyond which a window is cut
 MARGIN_SPARSITY = 3  # only the wings of levels outside the window are seen, so fewer will do
 START_WIDTH = 50 * 1.571e-4  # in mean widths: 50 times the 1% quantile of the Porter-Thomas distribution
 MIN_WIDTH = 1e-5  # eV; the paper drops weaker levels
@@ -38,8 +44,32 @@ def fit(data: ResonanceData, rng: np.random.Generator, *, n_ifb: int | None = No
 
     The default is the paper's 50, or more where those would leave gaps that a resonance could hide in.
     """
+    if n_ifb is None and (parts := pieces(data)):
+        return joined(data, parts, [fit(part, rng) for part in parts])
     problem, solved = solve_bank(data, n_ifb)
     return ResonanceEstimate(solved.ladder.sorted(), nuisances=problem.named(solved.nuisance))
+
+
+def pieces(data: ResonanceData) -> list[ResonanceData]:
+    """A wide window as several like the paper's, since a bank costs as its cube. Empty for a narrow one."""
+    density = sum(1 / group.spacing for group in data.averages)
+    width = max(
+        N_IFB * MAX_STEP * instrument_width(data, np.array(data.window[:1]))[0] * density, LEAST_PIECE
+    )
+    return (
+        window_data(data, width, PIECE_OVERLAP * width)
+        if np.ptp(data.window) * density > WIDE * width
+        else []
+    )
+
+
+def joined(
+    data: ResonanceData, parts: Sequence[ResonanceData], estimates: Sequence[ResonanceEstimate]
+) -> ResonanceEstimate:
+    """The pieces' levels, with the nuisances that suit them all."""
+    problem, ladder = LeastSquares(data), stitch(parts, estimates, data.level_range).ladder
+    nuisance = fit_ladder(problem, ladder, vary=()).nuisance if problem.nuisances else np.empty(0)
+    return ResonanceEstimate(ladder, nuisances=problem.named(nuisance))
 
 
 def solve_bank(data: ResonanceData, n_ifb: int | None) -> tuple[LeastSquares, LadderFit]:

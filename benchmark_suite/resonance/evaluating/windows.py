@@ -26,11 +26,11 @@ MAX_WINDOWS = 1000
 Window = tuple[float, float]
 
 
-def overlapping_windows(data: ResonanceData) -> list[Window]:
-    """The fewest equal windows, none wider than WIDTH, that cover the data's."""
+def overlapping_windows(data: ResonanceData, width: float = WIDTH, overlap: float = OVERLAP) -> list[Window]:
+    """The fewest equal windows that cover the data's. Their `width` and `overlap` are in mean spacings."""
     (low, high), spacing = data.window, mean_spacing(data.averages)
-    overlap = OVERLAP * spacing
-    count = max(1, math.ceil((high - low - overlap) / (WIDTH * spacing - overlap)))
+    width, overlap = width * spacing, overlap * spacing
+    count = max(1, math.ceil((high - low - overlap) / (width - overlap)))
     if count > MAX_WINDOWS:
         raise InputError(
             f"{low:g}-{high:g} eV needs {count:,} windows at a mean spacing of {spacing:.3g} eV; "
@@ -40,8 +40,17 @@ def overlapping_windows(data: ResonanceData) -> list[Window]:
     return list(zip(starts[:-1], [start + overlap for start in starts[1:-1]] + [high], strict=True))
 
 
-def window_data(data: ResonanceData) -> list[ResonanceData]:
-    """What the fitter gets of each window that has points. Each has its neighbours' levels outside it."""
+def window_data(data: ResonanceData, width: float = WIDTH, overlap: float = OVERLAP) -> list[ResonanceData]:
+    """The data in overlapping windows, each allowing for its neighbours' levels. One without points is left out.
+
+    Args:
+        data: of a wide range.
+        width, overlap: the most that a window spans, and what two share, in mean spacings.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> [round(each.window[1]) for each in window_data(example_case().data, width=4, overlap=1)]
+    [217, 227]
+    """
     stated, usual = data.allowances, Allowances.usual(default_margin(data.averages), data.window[1])
     allowances = replace(
         stated, margin=max(stated.margin, usual.margin), scattering=stated.scattering or usual.scattering
@@ -49,7 +58,7 @@ def window_data(data: ResonanceData) -> list[ResonanceData]:
     data = replace(data, allowances=allowances, knowledge=None)
     return [
         restricted(data, window)
-        for window in overlapping_windows(data)
+        for window in overlapping_windows(data, width, overlap)
         if any(np.ptp(m.setup.energy.searchsorted(window)) >= MIN_POINTS for m in data.measurements)
     ]
 
@@ -57,9 +66,19 @@ def window_data(data: ResonanceData) -> list[ResonanceData]:
 def stitch(
     parts: Sequence[ResonanceData], estimates: Sequence[ResonanceEstimate], within: Window
 ) -> ResonanceEstimate:
-    """The levels `within` two energies (eV), each from the window between whose seams it lies.
+    """The levels of all windows, each from the one between whose seams it lies, with their median nuisances.
 
-    The nuisances are the windows' medians. The `spin_probability` is that of a level's nuclide and partial wave.
+    Its `spin_probability` is only that of a level's nuclide and partial wave, since windows may mirror the spins.
+
+    Args:
+        parts, estimates: what `window_data` gives, and the fit of each.
+        within: the energies (eV) between which levels are kept.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> case = example_case()
+    >>> parts = window_data(case.data, width=4, overlap=1)
+    >>> len(stitch(parts, [ResonanceEstimate(case.truth)] * 2, case.data.window).ladder) == len(case.truth)
+    True
     """
     seams = [
         _seam((upper.window[0], lower.window[1]), Ladder.joined(below.ladder, above.ladder))

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmark_suite.resonance import ForwardModel, Ladder, LeastSquares, fit_ladder
-from benchmark_suite.resonance.synthetic.studies import STUDIES
+from benchmark_suite.resonance import ForwardModel, Ladder, LeastSquares, fit_ladder, match_levels
+from benchmark_suite.resonance.synthetic.experiment import Experiment
+from benchmark_suite.resonance.synthetic.studies import SPIN_3, STUDIES, TANTALUM, rpi_instruments
 from reference_impls.resonance import aris, feature_bank
 
 STUDY = {study.name.partition("/")[2]: study for study in STUDIES}
@@ -81,3 +82,14 @@ def test_no_survivor_can_be_removed_below_the_threshold(index):
     ]
     assert min(refits) - fit_ladder(problem, ladder).chi2 > 12.5
     np.testing.assert_array_equal(ladder.capture_width, 0.064)
+
+
+def test_a_wide_window_is_fitted_in_pieces_that_lose_no_level():
+    window = (202.0, 290.0)
+    case = Experiment("wide", TANTALUM, window, (SPIN_3,), rpi_instruments(window)).generate(RNG.spawn(1)[0])
+    assert len(feature_bank.pieces(case.data)) == 4
+    assert not feature_bank.pieces(STUDY["2.1-C"].case(1000, 0).data)
+    every, strong = aris.fit(case.data, RNG, delta_chi2=(13, 3000))
+    visible = case.truth[case.truth.neutron_width > 2e-3]
+    assert len(match_levels(case.data, visible, every.ladder)) == len(visible) >= 6
+    assert len(strong.ladder) < len(every.ladder) <= len(case.truth) + 1
