@@ -7,7 +7,7 @@ import pytest
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_fitgate_gates_reference_and_own_fitters(project, checkout, tmp_path, source):
+def test_an_installed_fitgate_gates_fits_and_hunts(project, checkout, tmp_path, source):
     if source == "wheel":
         project.command("uv", "build", "--wheel", "--out-dir", tmp_path, checkout)
         (package,) = tmp_path.glob("*.whl")
@@ -33,6 +33,15 @@ def test_an_installed_fitgate_gates_reference_and_own_fitters(project, checkout,
     assert (project.folder / "reports/latest/index.html").exists()
     example = shutil.copytree(checkout / "examples/own-fitter", tmp_path / "own-fitter")
     assert "Gates: 2 pass" in project.command(clean / "bin/pytest", cwd=example)
+
+    fitgate = clean / "bin/fitgate"
+    project.command(fitgate, "export", "resonance/1.1-A", "--cases", 1, "--out", "cases")
+    (case,) = project.folder.glob("cases/**/case-*.toml")
+    assert "with covariances" in project.command(fitgate, "fit", case, "--out", "fits", "--workers", 1)
+    hunt = project.command(
+        fitgate, "hunt", "fusion/ccfull", "--fitter", "no-data", "--budget", 10, "--workers", 1
+    )
+    assert "No fault" in hunt
 
 
 def test_the_example_workflow_is_valid(checkout, program):

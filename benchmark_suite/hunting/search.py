@@ -192,7 +192,8 @@ class _Searcher:
 
     def _try(self, recipe: Recipe) -> Examination:
         """Once there is a find, only a fault of its kind counts, and takes its place."""
-        if time.time() > self._end or (not self._find and self._order.signal.is_file()):
+        is_late = self._seen and time.time() > self._end  # a hunt that tried nothing would find nothing
+        if is_late or (not self._find and self._order.signal.is_file()):
             raise _Stop
         if str(recipe) not in self._seen:
             self._seen[str(recipe)] = self._examine(recipe)
