@@ -16,21 +16,20 @@ class Draws:
     """A distribution at each of many points: `values` has a row a draw, equally likely without `weights`."""
 
     def __init__(self, values: ArrayLike, weights: Floats | None = None) -> None:
-        values = np.asarray(values)
+        values = np.array(np.transpose(values), order="C")  # a row a point sorts several times as fast
         if weights is None:
-            self._sorted = np.sort(values, axis=0).astype(float)
-            self._weights = np.full((len(values), 1), 1 / len(values))
+            values.sort()
+            self._weights = np.full(values.shape[-1], 1 / values.shape[-1])
         else:
-            order = values.argsort(axis=0)
-            self._sorted = np.take_along_axis(values, order, axis=0).astype(float)
-            self._weights = weights[order] / weights.sum()
-        self._reached = self._weights.cumsum(axis=0)
+            order = values.argsort()
+            values, self._weights = np.take_along_axis(values, order, -1), weights[order] / weights.sum()
+        self._sorted, self._reached = values, self._weights.cumsum(axis=-1)
 
     def crps(self, truth: Floats) -> Floats:
         """The continuous ranked probability score at each point. For one draw it is the absolute error."""
-        miss = self._sorted - truth
-        level = self._reached - self._weights / 2
-        return 2 * np.sum(self._weights * miss * ((miss > 0) - level), axis=0)
+        miss = self._sorted - np.asarray(truth, float)[..., None]
+        half_spread = np.vecdot(self._weights * (2 * self._reached - self._weights - 1), miss)
+        return np.vecdot(self._weights, np.abs(miss, out=miss)) - half_spread
 
     def tail_score(self, truth: Floats) -> Floats:
         """The interval score at each point, averaged over the TAIL_BANDS.
@@ -45,8 +44,8 @@ class Draws:
         return np.mean(scores, axis=0)
 
     def _quantile(self, share: float) -> Floats:
-        rows = np.sum(self._reached < share, axis=0).clip(max=len(self._sorted) - 1)
-        return self._sorted[rows, np.arange(self._sorted.shape[1])]
+        places = np.sum(self._reached < share, axis=-1).clip(max=self._sorted.shape[1] - 1)
+        return self._sorted[np.arange(len(self._sorted)), places].astype(float)
 
 
 def event_score(probability: ArrayLike, happened: ArrayLike) -> Floats:

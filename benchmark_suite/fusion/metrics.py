@@ -104,7 +104,7 @@ def score_withheld(data: FusionData, withheld: WithheldPoints, estimate: Barrier
 def _peak_score(samples: NDArray[np.floating], true: Floats, step: float) -> float:
     """The windows are fixed, and not the estimate's own, so that no peak is better left unstated."""
     steps = round(PEAK_WINDOW / step)
-    passed = np.pad(prominent(np.vstack([true, samples])), ((0, 0), (steps, steps))).cumsum(axis=1)
+    passed = np.pad(prominent(np.vstack([true, samples])), ((0, 0), (steps, steps))).cumsum(1, np.int32)
     holds_peak = passed[:, steps:] > passed[:, :-steps]
     return float(np.sum((holds_peak[1:].mean(axis=0) - holds_peak[0]) ** 2) / steps)
 

@@ -50,17 +50,20 @@ def prominent(curves: NDArray[np.floating], share: float = PROMINENCE) -> NDArra
 
     It is `scipy.signal.find_peaks` for all rows at once, whose import alone takes three times as long as a fit.
     """
-    prominence = share * np.abs(curves.max(axis=1))
+    columns, least = np.ascontiguousarray(curves.T), -share * np.abs(curves.max(axis=1))
+    direction = np.full(len(curves), -1, curves.dtype)  # +1 in a rise
+    extreme = columns[0].copy()  # the highest value of a rise, or the lowest of a fall
+    turns, moves = np.empty((2, *columns.shape), bool)
+    for values, turned, moved in zip(columns, turns, moves, strict=True):
+        gain = direction * (values - extreme)
+        np.logical_or(np.less(gain, least, out=turned), gain > 0, out=moved)
+        np.negative(direction, out=direction, where=turned)
+        np.copyto(extreme, values, where=moved)
+    # Every second turn is from a rise, whose top is where its extreme last moved before.
+    row, index = np.nonzero(moves.T)
+    ends_rise = (turns & ~np.logical_xor.accumulate(turns))[index, row]
     marks = np.zeros(curves.shape, bool)
-    rising, top = np.zeros(len(curves), bool), np.zeros(len(curves), int)
-    extreme = curves[:, 0].copy()  # the highest value of a rise, or the lowest of a fall
-    for index, values in enumerate(np.ascontiguousarray(curves.T)):
-        gain = np.where(rising, values - extreme, extreme - values)
-        turned = gain < -prominence
-        marks[np.flatnonzero(turned & rising), top[turned & rising]] = True
-        rising ^= turned
-        moved = turned | (gain > 0)
-        extreme[moved], top[moved] = values[moved], index
+    marks[row[ends_rise], index[np.flatnonzero(ends_rise) - 1]] = True
     return marks
 
 
