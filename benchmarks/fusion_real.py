@@ -7,7 +7,6 @@ FOLDER holds EXFOR entries. Those with an even number were used for tuning, so t
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -145,9 +144,9 @@ def planted_mistakes(tables: Sequence[ExcitationFunction]) -> Iterator[Row]:
 
 def atlas(folder: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as out:
-        start, cpu = time.monotonic(), sum(os.times()[2:4])
+        start = time.monotonic()
         subprocess.run([FITGATE, "atlas", folder, "--out", f"{out}/atlas", "--workers", "2"], check=True)
-        yield f"{time.monotonic() - start:.0f}", f"{sum(os.times()[2:4]) - cpu:.0f}"
+        yield [f"{time.monotonic() - start:.0f}"]
 
 
 def main(folder: Path, parts: Sequence[str], rivals: Sequence[str]) -> None:
@@ -169,7 +168,7 @@ def main(folder: Path, parts: Sequence[str], rivals: Sequence[str]) -> None:
     if "reliability" in parts:
         show("Reliability of peaks", reliability(), "probability", "peaks", "stated", "true")
     if "atlas" in parts:
-        show("The atlas on two cores", atlas(folder), "wall-clock seconds", "CPU seconds")
+        show("The atlas on two cores", atlas(folder), "wall-clock seconds")
 
 
 if __name__ == "__main__":

@@ -162,12 +162,10 @@ def test_the_published_report_is_what_its_scores_give(project, checkout):
     for table in published.glob("tables/*-errors.csv"):
         assert (project.folder / "reports/tables" / table.name).read_text() == table.read_text()
     assert len(list(published.glob("tables/*-errors.csv"))) == 2
-    assert (
-        sum(
-            file.stat().st_size for file in project.folder.glob("reports/**/*") if file.suffix != ".estimates"
-        )
-        < 10e6
-    )
+    sizes = {file: file.stat().st_size for file in project.folder.glob("reports/**/*")}
+    atlas = sum(size for file, size in sizes.items() if file.parent.name == "atlas")  # a site of its own
+    assert atlas < 3e6
+    assert sum(size for file, size in sizes.items() if file.suffix != ".estimates") - atlas < 10e6
 
 
 @pytest.mark.parametrize("width", [390, 1200])
