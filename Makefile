@@ -34,8 +34,8 @@ report: scores
 
 scores: $(READY)
 	$(BIN)/fitgate run 'fusion/*' --fitter three-point --fitter gp --fitter barrier-bayes $(SAVE)
-	$(BIN)/fitgate run 'resonance/*' --fitter start-from-true --fitter feature-bank --fitter ladder-bayes $(SAVE)
-	$(BIN)/fitgate tune 'resonance/*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references $(SAVE)
+	$(BIN)/fitgate run 'resonance/[12p]*' --fitter start-from-true --fitter feature-bank --fitter ladder-bayes $(SAVE)
+	$(BIN)/fitgate tune 'resonance/[12p]*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references $(SAVE)
 	$(BIN)/fitgate run 'fusion/wong-*' --fitter autobnn --cases 5 $(SAVE)
 	$(BIN)/fitgate run 'fusion/[cr]*' --fitter autobnn --cases 10 $(SAVE)
 

@@ -14,7 +14,7 @@ from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
 from .inference.matching import match_levels
 from .inference.optimiser import Solution, levenberg_marquardt
 from .inference.reweighting import covariance_at
-from .inference.scales import instrument_width, mean_neutron_widths
+from .inference.scales import instrument_width, mean_neutron_widths, path_spread
 from .knowledge import EarlierEvaluation, IntegralDatum, IntegralKind, Knowledge, KnownSpin
 from .physics.channels import Channel, ChannelGroup, ExitPair, ExternalR, RadiusTable, ReactionKind
 from .physics.integrals import (
@@ -29,6 +29,7 @@ from .physics.ladder import Ladder, SpinGroup
 from .physics.layout import PARAMETERS, Nuisance, NuisanceKind, ParameterLayout
 from .physics.model import ForwardModel
 from .physics.nuclide import Formalism, Nuclide
+from .physics.resolution.blur import USUAL_TAIL
 from .physics.resolution.gaussian import GaussianResolution
 from .physics.resolution.kernel import NoResolution, Resolution
 from .physics.resolution.orr import LithiumGlass, OrrResolution
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PARAMETERS",
+    "USUAL_TAIL",
     "Allowances",
     "Channel",
     "ChannelGroup",
@@ -99,6 +101,7 @@ __all__ = [
     "match_levels",
     "maxwellian_averages",
     "mean_neutron_widths",
+    "path_spread",
     "read_evaluation",
     "resonance_integrals",
     "stitch",

@@ -95,9 +95,9 @@ class Allowances:
             margin, scattering=0.5, normalisation=0.04, background=0.005, time_offset=clock, reweight=True
         )
 
-    def completed(self, share: float = 1.0) -> Allowances:
-        """The same, with this share of the flaws of real experiments wherever it was left to the fitter."""
-        unstated = {name: share * size for name, size in FLAWS.items() if getattr(self, name) is None}
+    def completed(self) -> Allowances:
+        """The same, with the flaws of real experiments wherever it was left to the fitter."""
+        unstated = {name: size for name, size in FLAWS.items() if getattr(self, name) is None}
         return replace(self, **unstated)  # type: ignore[arg-type]
 
     @property

@@ -303,6 +303,14 @@ class ResonanceEstimate:
         """By what share the scattering radii were found to exceed the stated ones."""
         return self.nuisances.get(NuisanceKind.RADIUS, 0.0)
 
+    def without_stand_ins(self) -> ResonanceEstimate:
+        """The best ladder less the levels of existence 0, which a fitter lists only in place of far ones."""
+        if self.uncertainty is None:
+            return self
+        kept = self.uncertainty.existence > 0
+        stated = LevelUncertainty(*self.uncertainty.table()[:, kept])
+        return replace(self, ladder=self.ladder[kept], uncertainty=stated, covariance=None)
+
     def draws(self) -> Iterator[tuple[Ladder, dict[str, float]]]:
         """Each sample with its nuisances or, without any samples, the best ladder with its own."""
         for index, ladder in enumerate(self.samples or [self.ladder]):

@@ -13,7 +13,7 @@ from benchmark_suite.measured.prediction import PREDICTION_METRICS
 from . import metrics
 from .data import ResonanceData, ResonanceEstimate, WithheldValues
 from .physics.ladder import Ladder
-from .synthetic import studies, wide
+from .synthetic import chart, flaws, studies, wide
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +28,7 @@ class Resonance(Domain[ResonanceData, Ladder, ResonanceEstimate]):
     name = "resonance"
     data_type = ResonanceData
     estimate_type = ResonanceEstimate
-    studies = (*studies.STUDIES, wide.STUDY)
+    studies = (*studies.STUDIES, *chart.STUDIES, *flaws.STUDIES, wide.STUDY)
     metrics = metrics.METRICS
     withheld_metrics = PREDICTION_METRICS
     default_fitter = "ladder-bayes"

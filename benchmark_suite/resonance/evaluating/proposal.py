@@ -81,7 +81,7 @@ def _extended(
     estimates: Sequence[ResonanceEstimate],
     within: tuple[float, float],
 ) -> Proposal:
-    found = stitch(parts, estimates, within)
+    found = stitch(parts, [each.without_stand_ins() for each in estimates], within)
     stated, count = found.uncertainty, len(found.ladder)
     return Proposal(
         Ladder.joined(proposal.levels, found.ladder),

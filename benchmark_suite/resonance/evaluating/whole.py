@@ -70,7 +70,8 @@ def completed(
     data: ResonanceData, estimate: ResonanceEstimate, rng: np.random.Generator
 ) -> ResonanceEstimate:
     """A fitter's own levels in the window, with distant ones in place of its background, and their covariance."""
-    data, levels = restricted(data, data.window, least=1), estimate.ladder
+    data, estimate = restricted(data, data.window, least=1), estimate.without_stand_ins()
+    levels = estimate.ladder
     fit, unknowns = _problem(data, levels, lambda: None)
     held = unknowns.layout.of_levels(np.flatnonzero(levels.inside(data.window)))
     point = fit.solve(unknowns, unknowns.start(estimate.nuisances), held)

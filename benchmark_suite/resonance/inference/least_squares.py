@@ -58,6 +58,7 @@ class LeastSquares:
 
     def __init__(self, data: ResonanceData, tolerance: float = 1e-3) -> None:
         self.data, allowances = data, data.allowances
+        self._values = [measurement.value for measurement in data.measurements]
         setups = [measurement.setup for measurement in data.measurements]
         self.covariances = [
             covariance_at(m, neighbours_mean(m.value)) if allowances.reweight else m.covariance
@@ -127,8 +128,8 @@ class LeastSquares:
         """
         layout = self.layout(ladder, vary)
         jets = self._jets(ladder if held is None else Ladder.joined(ladder, held), nuisance, layout)
-        for jet, measurement in zip(jets, self.data.measurements, strict=True):
-            jet[0] -= measurement.value
+        for jet, value in zip(jets, self._values, strict=True):
+            jet[0] -= value
         parts = [covariance.whiten(jet) for covariance, jet in zip(self.covariances, jets, strict=True)]
         if self.priors:
             penalties = np.zeros((1 + layout.size, len(self.priors)))
@@ -149,6 +150,12 @@ class LeastSquares:
         """The problem with other covariances."""
         problem = copy(self)
         problem.covariances = list(covariances)
+        return problem
+
+    def corrected(self, errors: Sequence[Floats]) -> LeastSquares:
+        """The problem whose residuals allow for these errors of its model: its values less a finer model's."""
+        problem = copy(self)
+        problem._values = [m.value + error for m, error in zip(self.data.measurements, errors, strict=True)]
         return problem
 
     def _jets(self, ladder: Ladder, nuisance: Floats | None, layout: ParameterLayout) -> list[Floats]:

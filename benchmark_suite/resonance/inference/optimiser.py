@@ -43,6 +43,7 @@ def levenberg_marquardt(
     iterations: int = 50,
     tolerance: float = 1e-2,
     hopeless: Callable[[float, float], bool] = lambda chi2, gain: False,
+    foreseen: Callable[[float, Floats], bool] | None = None,
 ) -> Solution:
     """Minimise a sum of squares.
 
@@ -54,6 +55,8 @@ def levenberg_marquardt(
         iterations: the most steps.
         tolerance: it stops when the next step promises to gain less than this in χ².
         hopeless: it also stops when this is true of the present χ² and that gain.
+        foreseen: and when this is true of the χ² that an undamped step promises, and of how far that step bends the
+            residuals by each parameter: the square of their second-order change, if they curve within `max_step`.
 
     >>> def line(x):
     ...     return 100 * (x - 3), 100 * np.eye(1)
@@ -73,6 +76,8 @@ def levenberg_marquardt(
             room = np.maximum((lower - x) / max_step, -1), np.minimum((upper - x) / max_step, 1)
         step, gain, promise, damping = _bounded_step(curvature, gradient, room, damping)
         if promise < tolerance or hopeless(chi2, promise):
+            break
+        if foreseen and damping <= 1 and foreseen(chi2 - gain, step**4 * np.diag(curvature) / 4):
             break
         trial = np.clip(x + step * max_step, lower, upper)
         trial_residuals, trial_jacobian = evaluate(trial)

@@ -45,6 +45,11 @@ def instrument_width(data: ResonanceData, energy: Floats) -> Floats:
 
 
 def path_spread(setup: Setup) -> float:
-    """The width (1σ) of a measurement's resolution amid its points, as a spread of flight paths in mm."""
+    """The width (1σ) of a measurement's resolution amid its points, as a spread of flight paths in mm.
+
+    >>> from benchmark_suite.resonance import example_case
+    >>> round(path_spread(example_case().data.measurements[0].setup))
+    11
+    """
     energy, resolution = np.sqrt(setup.energy[:1] * setup.energy[-1]), setup.resolution
     return float((resolution.width(energy) / (2 * energy))[0] * resolution.flight_path / METRES_PER_MM)

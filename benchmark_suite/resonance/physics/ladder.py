@@ -87,10 +87,11 @@ class Ladder:
         if not ladders:
             return cls.empty()
         channels = max(ladder.further_widths.shape[1] for ladder in ladders)
-        columns = [ladder._columns() | {"further_widths": ladder.widths_in(channels)} for ladder in ladders]
+        columns = [ladder.columns() | {"further_widths": ladder.widths_in(channels)} for ladder in ladders]
         return Ladder(**{name: np.concatenate([each[name] for each in columns]) for name in columns[0]})
 
-    def _columns(self) -> dict[str, Any]:
+    def columns(self) -> dict[str, Any]:
+        """Its arrays, by their names."""
         return {name: getattr(self, name) for name in Ladder.__dataclass_fields__}
 
     def table(self) -> Floats:
@@ -125,7 +126,7 @@ class Ladder:
     def __getitem__(self, levels: Any) -> Ladder:
         """The levels that an index, a slice, a mask or an array of indices selects."""
         chosen = np.atleast_1d(np.arange(len(self))[levels])
-        return Ladder(**{name: column[chosen] for name, column in self._columns().items()})
+        return Ladder(**{name: column[chosen] for name, column in self.columns().items()})
 
     def of_nuclide(self, place: int) -> Ladder:
         """The same levels, as those of the nuclide at this place in a mixture."""
@@ -152,7 +153,7 @@ class TrueLadder(Ladder):
 
     @classmethod
     def of(cls, ladder: Ladder, swell: float) -> TrueLadder:
-        return cls(**ladder._columns(), swell=swell)
+        return cls(**ladder.columns(), swell=swell)
 
 
 @dataclass(frozen=True)

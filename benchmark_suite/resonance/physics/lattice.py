@@ -80,7 +80,8 @@ class Lattice:
             )
         else:
             self._lay_out(nuclides, setups, tolerance, latitude)
-        self.broaden: list[Callable[[ColdCrossSections], Floats]] = [
+        self._held: dict[int, tuple[object, Floats]] = {}
+        self._broaden: list[Callable[[ColdCrossSections], Floats]] = [
             # Synthetic counts are drawn around the values in double precision, so those must repeat to rounding.
             partial(
                 Doppler(nuclide, self.energy, temperature, tolerance, precision),
@@ -90,6 +91,15 @@ class Lattice:
             else partial(unbroadened, energy=self.energy)
             for nuclide in nuclides
         ]
+
+    def broadened(self, place: int, cold: ColdCrossSections) -> Floats:
+        """The cross sections of the nuclide at this place. Where no level varies they are kept, and must stay as is."""
+        if cold.layout.level_columns.stop:
+            return self._broaden[place](cold)
+        key = cold.swell, cold.shape, *(column.tobytes() for column in cold.ladder.columns().values())
+        if place not in self._held or self._held[place][0] != key:
+            self._held[place] = key, self._broaden[place](cold)
+        return self._held[place][1]
 
     @cached_property
     def warming(self) -> list[Banded]:

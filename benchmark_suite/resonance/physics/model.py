@@ -132,7 +132,7 @@ class ForwardModel:
         """The jet of each `Partial`, with a row for each column of the levels, and then the `_shared_rows`."""
         rows, first = _shared_rows(layout), 1 + layout.level_columns.stop
         if len(warm) == 1 and not (shared or rows):
-            jets = warm[0].jets if composition[0] == 1 else warm[0].jets * composition[0]
+            jets = warm[0].jets if composition[0] == 1 and first > 1 else warm[0].jets * composition[0]
         else:
             jets = np.zeros((self._partials, first + len(rows), len(lattice.energy)), lattice.precision)
             _add(jets, warm, composition)
@@ -248,7 +248,7 @@ def _warmed(
     """Each nuclide's. A change of the temperature is taken to second order in the values, and first in the rest."""
     parts, size = [], 1 + layout.level_columns.stop + layout.varies_radius
     for place, (each, rows) in enumerate(cold):
-        jets, rows = lattice.broaden[place](each), slice(size) if isinstance(rows, slice) else rows
+        jets, rows = lattice.broadened(place, each), slice(size) if isinstance(rows, slice) else rows
         if NuisanceKind.TEMPERATURE in shared:
             change, slopes = shared[NuisanceKind.TEMPERATURE], lattice.warming[place](jets)
             bend = change * lattice.warming[place](slopes[:, :1])

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from benchmark_suite import declare
-from benchmark_suite.resonance import LeastSquares, Measurement, ResonanceData, ResonanceEstimate
+from benchmark_suite.resonance import Ladder, ResonanceData, ResonanceEstimate
 
-from .averaging import perturbed, uncertainty
-from .prior import LevelPrior
-from .search import Search
+from .averaging import estimate, uncertainty
+from .model.learning import first_posterior
+from .remarks import miscount
+from .search.contradiction import check_thicknesses, is_strained
+from .search.passes import Search
+from .search.scan import invisible_levels
 
 MAX_LEVELS = 40  # expected in one search, whose cost grows about as their cube. More go to `fit_range`
-_FINEST, _COARSEST = -4, -2  # powers of ten of the model's tolerance
 
 
 @declare(sources=["."], libraries=["numpy", "scipy"], time_limit=3600)
@@ -40,20 +42,24 @@ def fit(
     levels = sum(np.ptp(data.level_range) / group.spacing for group in data.averages)
     if levels > MAX_LEVELS or data.knowledge:
         return _whole_range(data, rng, effort=effort, capture_error=capture_error, samples=samples)
-    problem = LeastSquares(
-        replace(data, allowances=replace(data.allowances, reweight=True)), _tolerance(data)
-    )
-    prior = LevelPrior(data, capture_error)
-    ensemble = Search(problem, prior, effort).run(rng)
+    search = Search(first_posterior(data, capture_error), effort)
+    search.settle_spins(rng)
+    if was_strained := is_strained(search):
+        check_thicknesses(search)
+    ensemble = search.run(rng)
+    if is_strained(search) and not was_strained:
+        check_thicknesses(search)
     modes, weights = ensemble.draw(samples, rng)
     marginals = ensemble.marginals(rng)
-    best = ensemble.representative(marginals)
-    return ResonanceEstimate(
-        prior.ladder(best.levels),
-        tuple(map(prior.ladder, perturbed(prior, modes, rng))),
-        weights,
-        uncertainty(ensemble, best, marginals),
-        problem.named(best.nuisance),
+    posterior, best = ensemble.posterior, ensemble.representative(marginals)
+    result = estimate(
+        posterior, ensemble.anchor, best, modes, weights, uncertainty(ensemble, best, marginals), rng
+    )
+    unseen = map(posterior.prior.ladder, invisible_levels(posterior.prior, search.survey, samples, rng))
+    return replace(
+        result,
+        samples=tuple(map(Ladder.joined, result.samples, unseen)),
+        remarks=(*filter(None, [miscount(posterior, best, search.spacing)]), *result.remarks),
     )
 
 
@@ -66,16 +72,3 @@ def _whole_range(data: ResonanceData, rng: np.random.Generator, **settings: Any)
     if data.allowances.margin > MAX_LEVELS / 4 / sum(1 / group.spacing for group in data.averages):
         raise ValueError(f"the margin spans more than {MAX_LEVELS // 4} mean spacings: narrow it")
     return fit_range(data, fit_windows, rng)
-
-
-def _tolerance(data: ResonanceData) -> float:
-    """The coarsest power of ten to which the model can be computed, and stay within the noise."""
-    noise = min(np.median(each.covariance.statistical) / _scale(each) for each in data.measurements)
-    return 10.0 ** int(np.clip(np.floor(np.log10(noise)), _FINEST, _COARSEST))
-
-
-def _scale(measurement: Measurement) -> float:
-    """The model's errors grow with its values, which for a transmission reach 1."""
-    if measurement.setup.kind == "transmission":
-        return 1.0
-    return float(max(np.abs(measurement.value).max(), np.median(measurement.covariance.statistical)))

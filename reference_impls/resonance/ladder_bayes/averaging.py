@@ -1,37 +1,106 @@
 """What the posterior says: sampled ladders, and each level's errors and probabilities."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from benchmark_suite.resonance import PARAMETERS, Floats, LevelUncertainty, match_levels
+from benchmark_suite.resonance import PARAMETERS, Floats, LevelUncertainty, ResonanceEstimate, match_levels
 
-from .ensemble import Ensemble
-from .posterior import LadderMode
-from .prior import LevelPrior, Levels
+from .model.anchor import Anchor
+from .model.doubts import Doubts
+from .model.posterior import LadderMode, LadderPosterior
+from .model.prior import FAR, VARIED, LevelPrior, Levels
+from .remarks import remarks
+from .search.ensemble import Ensemble
 
 _MAX_SHRINK = 0.95  # a draw takes at most this share of a neutron width away
 _LEAST_WIDTH = 1e-12  # eV, for a group without further widths
+_NONE_FAR = 0.08  # the chance that the levels beyond the margins capture next to nothing
+_SHAKEN = 4.0  # the gain in cost at which the fit of a draw ends
+_SLACK = 1.5  # χ² a parameter by which a draw may exceed its mode
+# Rivals to a spin are found reliably down to the first chance, and not at all below the second.
+_WELL_SAMPLED, _LEAST_DOUBT = 0.2, 1e-4
+_MISSED_IN_DOUBLET = 0.5  # the chance that a mode which swaps the spins of an unresolved doublet is missed
 _OWN_WEIGHT = 1e-6  # the mode itself counts this much, so that every level has a counterpart
 
 
-def perturbed(prior: LevelPrior, modes: Sequence[LadderMode], rng: np.random.Generator) -> Iterator[Levels]:
-    """A draw from each mode's Gaussian. Successive draws answer opposite noise, which steadies their mean."""
-    noise = np.empty(max(len(mode.jacobian) for mode in modes))
-    for index, mode in enumerate(modes):
+def estimate(
+    posterior: LadderPosterior,
+    anchor: Anchor,
+    best: LadderMode,
+    modes: Sequence[LadderMode],
+    weights: Floats | None,
+    stated: LevelUncertainty | None,
+    rng: np.random.Generator,
+) -> ResonanceEstimate:
+    """The best mode, with a draw from each of `modes`."""
+    prior, problem = posterior.prior, posterior.problem
+    levels, nuisances = zip(*perturbed(posterior, anchor, best, modes, rng), strict=True)
+    named = list(map(problem.named, nuisances))
+    return ResonanceEstimate(
+        prior.ladder(best.levels),
+        tuple(map(prior.ladder, levels)),
+        weights,
+        stated,
+        problem.named(best.nuisance),
+        {name: np.array([each[name] for each in named]) for name in problem.nuisances},
+        tuple(remarks(posterior, best)),
+    )
+
+
+def perturbed(
+    posterior: LadderPosterior,
+    anchor: Anchor,
+    best: LadderMode,
+    modes: Sequence[LadderMode],
+    rng: np.random.Generator,
+) -> Iterator[tuple[Levels, Floats]]:
+    """Levels and nuisances from each mode. Successive draws answer opposite noise, which steadies their mean.
+
+    A draw from the mode's Gaussian is kept if it describes the data. Where it does not, the posterior bends.
+    """
+    rows = max(len(mode.jacobian) + 2 * mode.layout.size for mode in modes)  # enough for all levels to bend
+    noise = np.empty(rows)
+    pairs = posterior.doubts.resolved(*posterior.doubted(best), (len(modes) + 1) // 2, rng)
+    for index, (mode, pair) in enumerate(zip(modes, rng.permutation(len(pairs)).repeat(2), strict=False)):
         noise = -noise if index % 2 else rng.standard_normal(len(noise))
-        levels = mode.levels.copy()
-        step = mode.layout.by_level(mode.covariance @ (noise[: len(mode.jacobian)] @ mode.jacobian))
-        energy, neutron, capture = step[: len(PARAMETERS)]
-        # The data fix the sum of a doublet's widths, so the step is in Γn itself, as far as that stays positive.
-        together = levels["region"][:, None] == levels["region"]
-        step *= _MAX_SHRINK / (together * np.abs(neutron)).max(axis=1, initial=_MAX_SHRINK)
-        levels["energy"] += energy
-        levels["neutron_width"] *= 1 + neutron
-        levels["capture_width"] *= np.exp(capture)
-        if prior.channels:
-            levels["further"] = _turned(prior, levels, step[len(PARAMETERS) :].T)
-        yield levels
+        own = replace(posterior, doubts=pairs[pair])
+        levels, nuisance = _gaussian(posterior.prior, mode, _shift(posterior, own.doubts, mode, noise))
+        if rng.random() < _NONE_FAR:
+            levels["capture_width"][levels["region"] == FAR] = 0
+        residuals = anchor.residuals(levels, nuisance)
+        if residuals @ residuals > mode.chi2 + _SLACK * mode.layout.size:
+            shaken = own.find_whole(anchor, mode.levels, mode.nuisance, _SHAKEN, noise)
+            levels, nuisance = shaken.levels, shaken.nuisance
+        yield levels, nuisance
+
+
+def _shift(posterior: LadderPosterior, doubts: Doubts, mode: LadderMode, noise: Floats) -> Floats:
+    """How far the mode's parameters move, to first order, with other doubts and to meet this noise."""
+    prior, levels, layout = posterior.prior, mode.levels, mode.layout
+    capture = np.log(levels["capture_width"] / prior.capture_width[levels["group"]])
+    point = layout.pack(dict(zip(VARIED, (0, 0, capture, levels["further"]), strict=True)), mode.nuisance)
+    (new, centre), old = doubts.normal_rows(prior, levels, layout), mode.jacobian[mode.normal_rows]
+    noise, own_noise = noise[: len(mode.jacobian)], noise[mode.normal_rows]
+    pull = noise @ mode.jacobian + (mode.residuals[mode.normal_rows] - own_noise) @ old
+    pull += (own_noise - new @ (point - centre)) @ new
+    return np.asarray(np.linalg.solve(mode.precision - old.T @ old + new.T @ new, pull), float)
+
+
+def _gaussian(prior: LevelPrior, mode: LadderMode, shift: Floats) -> tuple[Levels, Floats]:
+    levels = mode.levels.copy()
+    step = mode.layout.by_level(shift)
+    energy, neutron, capture = step[: len(PARAMETERS)]
+    # The data fix the sum of a doublet's widths, so the step is in Γn itself, as far as that stays positive.
+    together = levels["region"][:, None] == levels["region"]
+    step *= _MAX_SHRINK / (together * np.abs(neutron)).max(axis=1, initial=_MAX_SHRINK)
+    levels["energy"] += energy
+    levels["neutron_width"] *= 1 + neutron
+    levels["capture_width"] *= np.exp(capture)
+    if prior.channels:
+        levels["further"] = _turned(prior, levels, step[len(PARAMETERS) :].T)
+    return levels, mode.nuisance + shift[mode.layout.nuisance_columns]
 
 
 def _turned(prior: LevelPrior, levels: Levels, step: Floats) -> Floats:
@@ -59,10 +128,31 @@ def uncertainty(ensemble: Ensemble, best: LadderMode, marginals: list[Floats]) -
             variances = _variances(prior, option.mode)[:, option.mode.levels["region"] == region]
             squares[:, own[mine]] += probability * (variances[:, theirs] + shifts**2)
     energy, neutron, capture, further = np.sqrt(squares / exists)
-    spin = (agrees / exists).clip(max=1)
-    return LevelUncertainty(
-        energy, neutron, capture, exists.clip(max=1), spin, further if prior.channels else None
+    existence = exists.clip(max=1) * prior.own_share(best.levels) * (best.levels["region"] != FAR)
+    spin = _allowing_for_misses(
+        prior, (agrees / exists).clip(max=1), _crowding(prior, best.levels, existence)
     )
+    return LevelUncertainty(energy, neutron, capture, existence, spin, further if prior.channels else None)
+
+
+def _allowing_for_misses(prior: LevelPrior, spin: Floats, crowding: Floats) -> Floats:
+    """Eq. 20. The more groups and channels there are, the more modes the search leaves out."""
+    groups, doubt = len(prior.groups), np.maximum(1 - spin, _LEAST_DOUBT)
+    temperature = 1 + np.sqrt(groups - 1) / 2 + prior.channels
+    doubt = np.maximum(doubt, _WELL_SAMPLED * np.minimum(doubt / _WELL_SAMPLED, 1) ** (1 / temperature))
+    missed = _MISSED_IN_DOUBLET * crowding
+    return (1 - missed) * (1 - doubt * (groups > 1)) + missed / groups
+
+
+def _crowding(prior: LevelPrior, levels: Levels, existence: Floats) -> Floats:
+    """From 0 to 1, how far each level is unresolved from another that is not much weaker."""
+    distance, strength = (
+        (levels["energy"] - levels["energy"][:, None]) / prior.reach(levels),
+        prior.strength(levels),
+    )
+    overlap = np.exp(-(distance**2) / 2) * existence * np.minimum(np.sqrt(strength / strength[:, None]), 1)
+    np.fill_diagonal(overlap, 0)
+    return overlap.max(axis=1, initial=0)
 
 
 def _values(prior: LevelPrior, levels: Levels) -> Floats:

@@ -21,8 +21,9 @@ from benchmark_suite.resonance import (
 from benchmark_suite.resonance.metrics import score
 from benchmark_suite.resonance.synthetic.studies import SPIN_3, SPIN_4, TANTALUM, WINDOW, rpi_instruments
 from reference_impls.resonance import ladder_bayes
-from reference_impls.resonance.ladder_bayes.posterior import LadderPosterior
-from reference_impls.resonance.ladder_bayes.prior import LevelPrior, SpacingPrior
+from reference_impls.resonance.ladder_bayes.model.doubts import EXACT, Doubts
+from reference_impls.resonance.ladder_bayes.model.posterior import LadderPosterior
+from reference_impls.resonance.ladder_bayes.model.prior import LevelPrior, SpacingPrior
 
 
 def measured(truth, averages=(SPIN_3, SPIN_4), window=WINDOW, exponent_error=0.006):
@@ -100,7 +101,7 @@ def test_the_same_seed_gives_the_same_estimate():
 @pytest.mark.parametrize("invisible", [0.02, 0.5])
 def test_the_spacing_prior_sums_to_one(invisible):
     spacing = SpacingPrior((0.0, 12.0), np.array([9.0]), np.array([invisible]))
-    prior, rng = LevelPrior(measured(Ladder.empty()).data, 0), np.random.default_rng(0)
+    prior, rng = LevelPrior(measured(Ladder.empty()).data), np.random.default_rng(0)
     total, volume = 0.0, 1.0
     for count in range(6):
         draws = (prior.levels(0, np.sort(rng.uniform(0, 12, count)), 0.01) for _ in range(300))
@@ -112,10 +113,10 @@ def test_the_spacing_prior_sums_to_one(invisible):
 def test_laplaces_evidence_matches_a_sum_over_a_grid():
     group = replace(SPIN_3, capture_dof=1e9)
     data = measured(Ladder([210.0], 0, 3, 0.002, 0.064), [group], (208.0, 212.0)).data
-    problem, prior = LeastSquares(data), LevelPrior(data, 0)
-    mode = LadderPosterior(problem, prior, np.array(data.window)).find_mode(
-        prior.levels(0, np.array([210.0]), 0.002), np.zeros(0)
-    )
+    problem, prior = LeastSquares(data), LevelPrior(data)
+    mode = LadderPosterior(
+        problem, prior, np.array(data.window), Doubts.stated(problem, 0, EXACT), problem
+    ).find_mode(prior.levels(0, np.array([210.0]), 0.002), np.zeros(0))
 
     steps, total = np.arange(-4, 5)[:, None] * mode.errors[0, :2], 0.0
     for energy in mode.levels["energy"] + steps[:, 0]:

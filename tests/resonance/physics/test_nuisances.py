@@ -59,6 +59,9 @@ def test_the_temperature_broadens():
 def test_a_tail_is_that_of_the_oak_ridge_function():
     length = 550 / flight_time(210.0, 1e-3)
     nuisances = {"100 m: tail_share": 0.2, "100 m: tail_length": np.log(length / 100)}
+    nuisances |= dict.fromkeys(
+        ["transmission: time_offset", "capture: time_offset"], -0.2 * 550
+    )  # its centroid stays
     assert_same(nuisances, resolution=replace(SHARP, tail=550.0, tail_share=0.2))
 
 
@@ -129,3 +132,15 @@ def test_a_cold_measurement_stays_on_its_own_points():
     np.testing.assert_allclose(
         predicted(TANTALUM, cold, LADDER, nuisances), ForwardModel(TANTALUM, cold).predict(LADDER)
     )
+
+
+@pytest.mark.parametrize("log_length", [-1.0, 1.0])
+def test_held_nuisances_act_alike_on_a_fit_and_on_a_prediction(log_length):
+    case = example_case()
+    known = {
+        "100.13 m: tail_share": 0.3,
+        "100.13 m: tail_length": log_length,
+        "capture 1 mm: time_offset": -90,
+    }
+    problem = LeastSquares(case.data.calibrated(known | {"45.27 m: resolution_variance": 400}))
+    np.testing.assert_allclose(problem.linearise(case.truth)[0], problem.residuals(case.truth), atol=0.05)

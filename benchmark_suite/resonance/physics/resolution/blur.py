@@ -11,19 +11,20 @@ from functools import lru_cache
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
-from benchmark_suite.resonance.physics.banded import Banded, interpolation
-from benchmark_suite.resonance.physics.channels import Numbers
+from benchmark_suite.resonance.physics.banded import Band, Banded, interpolation
 from benchmark_suite.resonance.physics.jets import Jet
 from benchmark_suite.resonance.physics.layout import PATH_KINDS, NuisanceKind
 
 from .flight import METRES_PER_MM, flight_time
-from .kernel import Kernel
+from .kernel import GAUSSIAN_REACH, Kernel
 
 STENCIL = 3  # points that an interpolation needs on either side
 USUAL_TAIL = (
     100.0  # mm: what neutrons that scatter in a moderator's reflector or in a detector add to their path
 )
-EARLIEST, LATEST = 60.0, 400.0  # mm less and more of flight path for which a reshaped resolution has room
+EARLIEST, LATEST = 40.0, 400.0  # mm less and more of flight path for which a reshaped resolution has room
+_KINDS = NuisanceKind.TIME_OFFSET, *PATH_KINDS
+_NEGLIGIBLE = 3e-4  # of the neutrons, beyond which one matrix does not follow a tail
 _SLOPE = np.array([1, -9, 45, 0, -45, 9, -1]) / 60  # sixth-order differences, as a convolution
 
 
@@ -43,8 +44,9 @@ class Blur:
             count = math.ceil(span * root[-1] / step)
             self._grid = np.geomspace(root[0], root[-1], count + 1)
             position, steps = np.log(wanted / root[0]) * (count / span), self._grid * (span / count)
-            path_step = span / count * flight_path / METRES_PER_MM
-            self._size = _quick_length(count + 1 + EARLIEST / path_step)
+            self._span = span * flight_path / METRES_PER_MM
+            path_step = self._span / count
+            self._size = _quick_length(count + 1 + LATEST / path_step)
             self._omega = 2 * np.pi * np.fft.rfftfreq(self._size, path_step)
             self._ramp: Floats = np.linspace(0, 1, count + 1, dtype=precision)
         else:
@@ -52,16 +54,25 @@ class Blur:
         self._time = flight_time(self._grid**2, flight_path)
         self._drift = (self._grid / (self._time * steps)).astype(precision)  # in grid steps a ns
         self._average = interpolation(position, len(self._grid), precision, kernel.weight.T)
-        # A search asks for the same nuisances again and again.
-        self._clock, self._filters = lru_cache(2)(self._new_clock), lru_cache(2)(self._new_filters)
+        self._sources = (np.array([wanted.min(axis=0), wanted.max(axis=0)]) - root[0]) / step
+        self._steps_a_mm = root[-1] / step * METRES_PER_MM / flight_path
+        self._clock, self._fused = lru_cache(2)(self._new_clock), lru_cache(2)(self._new_fused)
 
     def __call__(
         self, jet: Jet, values: Mapping[NuisanceKind, float], varied: Collection[NuisanceKind]
     ) -> tuple[Jet, list[NuisanceKind]]:
         """The jet at the points, and the kinds of the rows that it has gained."""
-        gained: list[NuisanceKind] = []
         if not (self._reshaped or values or varied):
-            return self._average(jet), gained
+            return self._average(jet), []
+        if values and self._precision is np.float32 and not any(kind in varied for kind in _KINDS):
+            # Only a fit asks for derivatives, and it will ask again with the nuisances that it holds.
+            return self._fused(*(values.get(kind, 0.0) for kind in _KINDS))(jet), []
+        return self._step_by_step(jet, values, varied)
+
+    def _step_by_step(
+        self, jet: Jet, values: Mapping[NuisanceKind, float], varied: Collection[NuisanceKind]
+    ) -> tuple[Jet, list[NuisanceKind]]:
+        gained = []
         if self._reshaped or NuisanceKind.TIME_OFFSET in values:
             jet = self._clock(values.get(NuisanceKind.TIME_OFFSET, 0.0))(jet)
         if NuisanceKind.TIME_OFFSET in varied:
@@ -71,41 +82,52 @@ class Blur:
         shape = [values.get(kind, 0.0) for kind in PATH_KINDS]
         wanted = [kind for kind in PATH_KINDS if kind in varied]
         if self._reshaped and (wanted or any(shape)):
-            jet, gained = self._filtered(jet, self._filters(*shape), wanted), gained + wanted
+            jet, gained = self._spread(jet, wanted, *shape), gained + wanted
         return self._average(jet), gained
+
+    def _new_fused(self, offset: float, variance: float, share: float, log_length: float) -> Banded:
+        """All steps as one matrix. Lattice points that no measured point sees together are sent through together."""
+        length, size = USUAL_TAIL * math.exp(log_length), len(self._root)
+        either = GAUSSIAN_REACH * math.sqrt(abs(variance))
+        slack = either * self._steps_a_mm + abs(offset) * self._drift.max() + 2 * STENCIL
+        late = length * math.log(1 + abs(share) / _NEGLIGIBLE) * self._steps_a_mm
+        period = min(int(np.ptp(self._sources, axis=0).max() + 2 * slack + late), size)
+        first = (self._sources[0] - slack).astype(np.intp).clip(0, size - period)
+        sources = first + np.arange(period)[:, None]
+        combs = (np.arange(size) % period == np.arange(period)[:, None]).astype(self._precision)
+        values = dict(zip(_KINDS, (offset, variance, share, log_length), strict=True))
+        responses = self._step_by_step(combs, values, ())[0]
+        return Band(sources).weighted(np.take_along_axis(responses, sources % period, axis=0))
 
     def _new_clock(self, offset: float) -> Banded:
         """From the lattice to the grid, as a clock that reads `offset` ns too much would record it."""
         true = self._grid * self._time / (self._time - offset)
         return interpolation((true - self._root[0]) / self._step, len(self._root), self._precision)
 
-    def _new_filters(
-        self, variance: float, share: float, log_length: float
-    ) -> dict[NuisanceKind | None, Numbers]:
-        """What the spread adds to each frequency, and its derivative by each nuisance. The mean path stays."""
-        square = self._omega**2 / 2
-        decay = np.exp(-abs(variance) * square)
-        spread = decay if variance >= 0 else 2 - decay  # which narrows, but amplifies nothing without bound
-        turn = 1j * self._omega * USUAL_TAIL * math.exp(log_length)
-        late, centring = 1 / (1 - turn), np.exp(-share * turn)
-        tail = (1 - share + share * late) * centring
-        filters = {
-            None: spread * tail - 1,
-            NuisanceKind.RESOLUTION_VARIANCE: -square * decay * tail,
-            NuisanceKind.TAIL_SHARE: spread * ((late - 1) * centring - turn * tail),
-            NuisanceKind.TAIL_LENGTH: spread * share * turn * (late**2 * centring - tail),
-        }
-        return {
-            kind: each.astype(np.result_type(self._precision, np.complex64)) for kind, each in filters.items()
-        }
-
-    def _filtered(
-        self, jet: Jet, filters: Mapping[NuisanceKind | None, Numbers], wanted: list[NuisanceKind]
+    def _spread(
+        self, jet: Jet, wanted: list[NuisanceKind], variance: float, share: float, log_length: float
     ) -> Jet:
-        # The filter leaves a straight line alone, and what is left of a row without one has no jump at its ends.
-        spectrum = np.fft.rfft(jet - jet[:, :1] - (jet[:, -1:] - jet[:, :1]) * self._ramp, self._size)
-        changes = np.vstack([spectrum * filters[None], *(spectrum[0] * filters[kind] for kind in wanted)])
-        result = np.fft.irfft(changes, self._size)[:, : jet.shape[1]]
+        """The jet with a further spread of the paths, and with a row for each of the `wanted` derivatives."""
+        length, square = USUAL_TAIL * math.exp(log_length), self._omega**2 / 2
+        decay, late = np.exp(-abs(variance) * square), 1 / (1 - 1j * self._omega * length)
+        core = decay if variance >= 0 else 2 - decay  # which narrows, but amplifies nothing without bound
+        tail = 1 - share + share * late
+        # Each filter, with the mean detour (mm) that it adds.
+        slopes = {
+            NuisanceKind.RESOLUTION_VARIANCE: (-square * decay * tail, 0.0),
+            NuisanceKind.TAIL_SHARE: (core * (late - 1), length),
+            NuisanceKind.TAIL_LENGTH: (core * share * late * (late - 1), share * length),
+        }
+        # A straight line is only shifted, and what is left of a row without one has no jump at its ends.
+        rise = jet[:, -1:] - jet[:, :1]
+        spectrum = np.fft.rfft(jet - jet[:, :1] - rise * self._ramp, self._size)
+        changes = np.empty((len(jet) + len(wanted), len(late)), spectrum.dtype)
+        np.multiply(spectrum, (core * tail - 1).astype(spectrum.dtype), out=changes[: len(jet)])
+        shifts = [rise * (share * length)]
+        for row, kind in enumerate(wanted, len(jet)):
+            changes[row] = spectrum[0] * slopes[kind][0]
+            shifts.append(rise[:1] * slopes[kind][1])
+        result = np.fft.irfft(changes, self._size)[:, : jet.shape[1]] + np.vstack(shifts) / self._span
         result[: len(jet)] += jet
         return result
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,16 +47,21 @@ class ColdCrossSections:
     def __init__(
         self, nuclide: Nuclide, ladder: Ladder, layout: ParameterLayout, partials: int, swell: float = 0.0
     ) -> None:
-        self.nuclide, self.layout, self.swell = nuclide, layout, swell
+        self.nuclide, self.ladder, self.layout, self.swell = nuclide, ladder, layout, swell
         self.shape = partials, 1 + layout.level_columns.stop + layout.varies_radius
-        self._structure = structure = _structure(nuclide)
-        wave_of, group_of = structure.locate(ladder)
-        self.waves = []
-        for number, wave in enumerate(structure.waves):
+        self._structure = _structure(nuclide)
+
+    @cached_property
+    def waves(self) -> list[WaveLevels]:
+        """Those that add anything to the hard spheres."""
+        (wave_of, group_of), waves = self._structure.locate(self.ladder), []
+        for number, wave in enumerate(self._structure.waves):
             (inside,) = (wave_of == number).nonzero()
             if len(inside) or wave.has_background:
                 own, group = wave.occupied(group_of[inside])
-                self.waves.append(_FORMALISMS[nuclide.formalism](own, ladder, inside, group, layout, swell))
+                formalism = _FORMALISMS[self.nuclide.formalism]
+                waves.append(formalism(own, self.ladder, inside, group, self.layout, self.swell))
+        return waves
 
     @property
     def kinks(self) -> list[float]:

@@ -19,7 +19,8 @@ from benchmark_suite.resonance.physics.channels import Numbers
 
 _MARGIN = 10.0  # steps beyond some nodes within which poles count. The kernel hides those farther out
 # The most nodes and energies of a piece, whose arrays then fit in a core's cache. A matrix may serve derivatives.
-_PIECE_NODES, _MATRIX_NODES, _PIECE_ENERGIES = 6000, 320, 4096
+_PIECE_NODES: dict[DTypeLike | None, int] = {None: 6000, np.float32: 2400}
+_MATRIX_NODES, _PIECE_ENERGIES = 320, 4096
 # A little of every pole in a piece leaks through the kernel, so the tiny E σ of thermal energies is kept apart.
 _PIECE_RATIOS = np.array([64.0, 1024.0])  # to the lowest √E
 
@@ -76,7 +77,7 @@ class Nodes:
         """Ascending energies (eV), cut into runs of a handy size."""
         position = self.position(energy)
         below = self.added(position).cumsum() - (2 * self.half + 1)  # nodes below each stencil
-        number = below // (_PIECE_NODES if precision is None else _MATRIX_NODES)
+        number = below // _PIECE_NODES.get(precision, _MATRIX_NODES)
         number += np.arange(len(energy)) // _PIECE_ENERGIES
         number += (position[0] * _PIECE_RATIOS).searchsorted(position)
         cuts = [0, *(np.flatnonzero(number[1:] > number[:-1]) + 1).tolist(), len(energy)]

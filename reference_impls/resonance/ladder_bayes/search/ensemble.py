@@ -12,24 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.resonance import Floats
+from reference_impls.resonance.ladder_bayes.model.anchor import Anchor
+from reference_impls.resonance.ladder_bayes.model.mixtures import normalised, resample
+from reference_impls.resonance.ladder_bayes.model.posterior import LadderMode, LadderPosterior
+from reference_impls.resonance.ladder_bayes.model.prior import SpacingPrior
 
 from .options import Option, rival
-from .posterior import LadderMode, LadderPosterior
-from .prior import SpacingPrior
 
 Choices = NDArray[np.intp]  # a row for each ladder, with the index of its option in each region
 
-_PARTICLES = 1500
-_COUPLED = 8  # the strongest regions are fitted in all pairs, the others only with their neighbours
+_PARTICLES = 500
+_CLEAR = 0.2  # a region whose Γn are known less well than this is hardly coupled
+_COUPLED = 6  # the strongest regions are fitted in all pairs, the others only with their neighbours
 _MISFIT = 0.3  # of the regression, in log evidence, near the best combination
 # Beyond this fall in log probability it grows, by itself for each such fall.
 _NEAR, _MISFIT_DOUBLES = 5.0, 2.0
-_BATCH, _MAX_BATCHES = 12, 12
+_BATCH, _MAX_BATCHES = 4, 5
+_GUESSES, _AVERAGED = 3, 8  # draws of the regression for a round of proposals, and for the marginals
 _EXPLORATION = 1.5  # the temperature of the proposals while the regression learns
 _PREDICTED = 1.5  # it has learnt when it misses no log evidence of a batch by more
 _MAX_REDRAWS, _EFFICIENT = 3, 0.7  # draws are repeated until their effective number is this share of all
-# In cost: the gain at which a combination's fit ends, and the rise at which it fails.
-_ROUGH, _HOPELESS = 1.0, 60.0
+_HOPELESS = 60.0  # the rise in cost at which a combination's fit is given up
 _LOCAL_WEIGHT = 3.0  # of the regions' own probabilities against the whole's, in choosing the representative
 _LEAST_PROBABILITY = 1e-9
 # The regression's prior, Eq. 11, in log evidence.
@@ -41,9 +44,9 @@ class Ensemble:
     """`options[r][0]` is the best option of region r while the others are at theirs."""
 
     def __init__(
-        self, posterior: LadderPosterior, spacing: SpacingPrior, options: list[list[Option]], nuisance: Floats
+        self, posterior: LadderPosterior, spacing: SpacingPrior, options: list[list[Option]], anchor: Anchor
     ) -> None:
-        self.posterior, self.spacing, self.options, self._nuisance = posterior, spacing, options, nuisance
+        self.posterior, self.spacing, self.options, self.anchor = posterior, spacing, options, anchor
         self._modes: dict[tuple[int, ...], LadderMode] = {}
         self._scores: dict[tuple[int, ...], float] = {}
         self._strength = np.array([posterior.prior.strength(region[0].levels).sum() for region in options])
@@ -55,7 +58,8 @@ class Ensemble:
     def learn(self, rng: np.random.Generator) -> LadderMode:
         """Fit the regression's proposals until it predicts them. Returns the most probable mode so far."""
         for _ in range(_MAX_BATCHES):
-            if np.abs(self._propose(_BATCH, rng, _EXPLORATION)[1]).max() < _PREDICTED:
+            surprises = [self._propose(_BATCH, rng, _EXPLORATION, doubt=1)[1] for _ in range(_GUESSES)]
+            if np.abs(surprises).max() < _PREDICTED:
                 break
         return self._modes[max(self._scores, key=self._scores.__getitem__)]
 
@@ -63,14 +67,18 @@ class Ensemble:
         """Modes drawn by the regression, with the importance weights that correct for its errors."""
         for _ in range(_MAX_REDRAWS):
             modes, surprise = self._propose(count, rng)
-            weights = _normalised(surprise)
+            weights = normalised(surprise)
             if 1 / (weights @ weights) > _EFFICIENT * count:
                 break
         return modes, weights
 
     def marginals(self, rng: np.random.Generator) -> list[Floats]:
-        """The probability of each option of each region."""
-        choices, probabilities = self._particles(self._regress(), rng)
+        """The probability of each option of each region, with the regression's own uncertainty."""
+        mean, root = self._regress()
+        noise = rng.standard_normal((_AVERAGED // 2, len(mean)))
+        parts = [self._particles(mean + root @ each, rng) for each in (*noise, *-noise)]
+        choices, probabilities = map(np.concatenate, zip(*parts, strict=True))
+        probabilities /= _AVERAGED
         return [
             probabilities @ (column[:, None] == np.arange(len(region)))
             for column, region in zip(choices.T, self.options, strict=True)
@@ -83,40 +91,51 @@ class Ensemble:
             merit += _LOCAL_WEIGHT * np.log(probabilities[column] + _LEAST_PROBABILITY)
         return list(self._modes.values())[merit.argmax()]
 
-    def _fit(self, choices: Iterable[Iterable[int]], ceiling: float = np.inf) -> None:
+    def _fit(self, choices: Iterable[Iterable[int]], patience: float = np.inf) -> None:
         for choice in map(tuple, choices):
             if choice not in self._modes:
-                levels = np.concatenate(
-                    [region[i].levels for region, i in zip(self.options, choice, strict=True)]
-                )
-                self._modes[choice] = mode = self.posterior.find_mode(
-                    levels, self._nuisance, ceiling, tolerance=_ROUGH
-                )
+                changed = {region: self.options[region][i].levels for region, i in enumerate(choice) if i}
+                start = np.concatenate([self.anchor.levels[:0], *changed.values()])
+                best = min((mode.cost for mode in self._modes.values()), default=np.inf)
+                mode = self.posterior.find_variant(self.anchor, changed, start, best, patience, loose=True)
+                self._modes[choice] = mode
                 self._scores[choice] = mode.evidence + self.spacing.log_density(mode.levels)
 
     def _propose(
-        self, count: int, rng: np.random.Generator, temperature: float = 1.0
+        self, count: int, rng: np.random.Generator, temperature: float = 1.0, doubt: float = 0.0
     ) -> tuple[list[LadderMode], Floats]:
-        """Draw combinations and fit them. Returns their modes, and how far each beat its predicted evidence."""
-        coefficients = self._regress()
-        choices, probabilities = self._particles(coefficients, rng)
+        """Draw combinations and fit them. Returns their modes, and how far each beat its predicted evidence.
+
+        With `doubt`, the regression's coefficients are themselves drawn, which tries what it is unsure of.
+        """
+        coefficients, root = self._regress()
+        choices, probabilities = self._particles(
+            coefficients + doubt * root @ rng.standard_normal(len(root)), rng
+        )
         # Sorting by the strongest regions stratifies the draws where they matter.
         order = np.lexsort(choices.T[np.argsort(self._strength)])
-        drawn = choices[order[_resample(probabilities[order] ** (1 / temperature), count, rng)]]
-        self._fit(drawn.tolist(), ceiling=min(mode.cost for mode in self._modes.values()) + _HOPELESS)
+        drawn = choices[order[resample(probabilities[order] ** (1 / temperature), count, rng)]]
+        self._fit(drawn.tolist(), _HOPELESS)
         modes = [self._modes[tuple(choice)] for choice in drawn.tolist()]
         return modes, self._evidence(modes) - self._features(drawn) @ coefficients
 
     def _design(self) -> Iterator[list[int]]:
         """The combinations that show the couplings: the spins of pairs of regions changed, and of whole runs."""
         rivals = [rival(region) for region in self.options]
-        regions = np.flatnonzero(rivals).tolist()
+        clearness = [region[0].errors[:, 1].min(initial=np.inf) for region in self.options]
+        regions = [r for r in np.flatnonzero(rivals).tolist() if clearness[r] < _CLEAR]
         strongest = sorted(regions, key=lambda region: -self._strength[region])[:_COUPLED]
         runs = []
         for cut in range(len(regions)):
             runs += [regions[:cut], regions[cut:], regions[cut : cut + 2]]
         for changed in [[], *runs, *combinations(strongest, 2)]:
             yield [index if region in changed else 0 for region, index in enumerate(rivals)]
+        # Among many groups, two regions may prefer each other's to their next best.
+        for first, second in combinations(strongest, 2):
+            own, theirs = ([option.spin for option in self.options[region]] for region in (first, second))
+            if theirs[0] in own and own[0] in theirs:
+                swapped = {first: own.index(theirs[0]), second: theirs.index(own[0])}
+                yield [swapped.get(region, 0) for region in range(len(rivals))]
 
     def _polarisation(self, option: Option) -> Floats:
         """Each group's share of the option's strength, less an even share."""
@@ -137,8 +156,11 @@ class Ensemble:
         """Log evidences, counted from that of the first options."""
         return np.array([mode.evidence for mode in modes]) - self._modes[(0,) * len(self.options)].evidence
 
-    def _regress(self) -> Floats:
-        """Bayesian linear regression, whose prior (Eq. 11) is the evidence that the search found for each option."""
+    def _regress(self) -> tuple[Floats, Floats]:
+        """Bayesian linear regression, whose prior (Eq. 11) is the evidence that the search found for each option.
+
+        Returns the coefficients, and a square root of their covariance.
+        """
         expected = [
             option.mode.evidence - region[0].mode.evidence for region in self.options for option in region
         ]
@@ -156,7 +178,8 @@ class Ensemble:
         features = self._features(np.array(list(self._modes)))
         design = features * spread / misfit[:, None]
         target = (self._evidence(self._modes.values()) - features @ mean) / misfit
-        return mean + spread * np.linalg.solve(design.T @ design + np.eye(len(mean)), target @ design)
+        root = np.linalg.inv(np.linalg.cholesky(design.T @ design + np.eye(len(mean)))).T
+        return mean + spread * (root @ (target @ design @ root)), spread[:, None] * root
 
     def _particles(self, coefficients: Floats, rng: np.random.Generator) -> tuple[Choices, Floats]:
         """Combinations and their probabilities, built region by region, with the spacing prior."""
@@ -168,7 +191,7 @@ class Ensemble:
         for region, options in enumerate(self.options):
             if len(choices) > _PARTICLES:
                 kept, counts = np.unique(
-                    _resample(_normalised(log_weight), _PARTICLES, rng), return_counts=True
+                    resample(normalised(log_weight), _PARTICLES, rng), return_counts=True
                 )
                 choices, log_weight, last = choices[kept], np.log(counts), last[kept]
             field = (
@@ -182,14 +205,4 @@ class Ensemble:
                 np.column_stack([np.tile(choices, (len(options), 1)), index]),
                 np.concatenate(lasts),
             )
-        return choices, _normalised(log_weight + self.spacing.close(last))
-
-
-def _normalised(log_weight: Floats) -> Floats:
-    weights = np.exp(log_weight - log_weight.max())
-    return weights / weights.sum()
-
-
-def _resample(weights: Floats, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Systematic resampling."""
-    return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count * weights.sum())
+        return choices, normalised(log_weight + self.spacing.close(last))

@@ -1,51 +1,95 @@
 """What the average parameters say of a ladder before any data: Wigner, Porter-Thomas, and capture widths."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmark_suite.resonance import PARAMETERS, Floats, Ladder, ResonanceData, instrument_width
+from benchmark_suite.resonance import PARAMETERS, Floats, Ladder, Measurement, ResonanceData, instrument_width
 
 Levels = NDArray[np.void]  # the search's levels, in arrays of a `LevelPrior`'s `dtype`
+
+FAR = -1  # the region of the levels that stand for all those beyond the margins
+VARIED = (*PARAMETERS, "further_amplitudes")
 
 _FIRST_AMPLITUDE = 0.7  # of a new level in each further channel, in its σ: about the median
 _SPACINGS = np.arange(8192) * 0.02  # in mean spacings: fine beside Wigner's surmise, and longer than any gap
 _LEAST_MASS = 1e-14  # of a gap, above the rounding of the Fourier transform
 _CLOSE = 0.3  # of Wigner's mode: closer neighbours repel enough to move their energies
 _BLUR_POINTS = 50  # at which the instrument's width is tabulated
+_TRACES = np.geomspace(1e-4, 3e-2, 6)  # atoms of an impurity for each of the sample's, all as likely
+_STAND_OFF, _CLEAR_OF_ZERO = 1.5, 0.1  # a stand-in's distance from the middle and from 0 eV, in half ranges
+_COUNTS = 0.2  # of the strongest group's strength function
+_FAR_TAIL = 1000.0  # in mean widths: where the Porter-Thomas law would underflow
 _NEAR_MODE = 1e-4  # within this of 1, the deviance's slope is 0/0
 
 
 class LevelPrior:
-    """The prior of the levels' widths. The mean capture width is itself uncertain, by `capture_error`."""
+    """The prior of the levels' widths. `impure` is the chance that the sample holds a trace that is not described."""
 
-    def __init__(self, data: ResonanceData, capture_error: float) -> None:
-        self.data, self._capture_error, averages = data, capture_error, data.averages
+    def __init__(self, data: ResonanceData, impure: float = 0.0) -> None:
+        self.data, self._impure, averages = data, impure, data.averages
         self._energies = np.geomspace(*data.level_range, _BLUR_POINTS)
         self._blur = instrument_width(data, self._energies)
         self.groups = range(len(averages))
-        self.spacing, self._reduced, self._dof = np.array(
+        self.spacing, self._reduced, self.capture_dof = np.array(
             [(group.spacing, group.reduced_neutron_width, group.capture_dof) for group in averages]
         ).T
+        self.expected = float(np.sum(np.ptp(data.level_range) / self.spacing))  # levels, margins included
         self._typical = typical = Ladder.joined(
             *(group.levels([1.0], 0.0) for group in averages)
         )  # one of each group
         self.capture_width, self.further_widths = typical.capture_width, typical.further_widths
+        self.place = typical.nuclide
         self.abundance = data.abundance(typical) / data.abundance(typical).max()
         self.weight = self.abundance * data.spin_weight(typical)  # how much a group's Γn shows
         self.channels = self.further_widths.shape[1]
         # `group` indexes the data's averages, and `further` holds amplitudes in units of their σ.
         widths = [(name, float) for name in PARAMETERS]
         self.dtype = np.dtype(
-            [("region", int), ("group", int), *widths, ("further", float, (self.channels,))]
+            [
+                ("region", int),
+                ("group", int),
+                ("stands_for", float),
+                *widths,
+                ("further", float, (self.channels,)),
+            ]
         )
 
-    def levels(self, group: int, energy: Floats, neutron_width: Floats | float) -> Levels:
+    def levels(self, group: int | NDArray[np.intp], energy: Floats, neutron_width: Floats | float) -> Levels:
         """New levels, whose other widths are typical."""
         levels = np.zeros(len(energy), self.dtype)
         levels["group"], levels["energy"], levels["neutron_width"] = group, energy, neutron_width
         levels["capture_width"], levels["further"] = self.capture_width[group], _FIRST_AMPLITUDE
+        return levels
+
+    def stand_ins(self) -> Levels:
+        """Eq. 13: a level on either side for each group that counts, in place of all its levels beyond the margins."""
+        data, (low, high) = self.data, self.data.level_range
+        if not data.allowances.scattering:
+            return np.empty(0, self.dtype)
+        half = max(high - data.window[1], data.window[0] - low) + np.ptp(data.window) / 2
+        energy = np.mean(data.window) + _STAND_OFF * half * np.array([-1, 1])
+        if energy[0] < _CLEAR_OF_ZERO * half:
+            energy[0] = min(energy[0], -_CLEAR_OF_ZERO * half)
+        levels = np.concatenate([self.levels(group, energy, 0.0) for group in self.groups])
+        levels["region"], levels["stands_for"] = FAR, _STAND_OFF**2 * half / self.spacing[levels["group"]]
+        levels["neutron_width"] = self.mean_width(levels)
+        strength = (levels["neutron_width"] * self.weight[levels["group"]])[1::2]
+        is_wanted = strength > _COUNTS * strength.max()
+        if data.known is not None:  # which may list them
+            is_wanted &= ~np.isin(self.place, data.known.nuclide[~data.known.inside(data.level_range)])
+        return levels[is_wanted.repeat(2)]
+
+    def of(self, ladder: Ladder) -> Levels:
+        """The inverse of `ladder`."""
+        levels, labels = np.zeros(len(ladder), self.dtype), self._typical.labels()
+        levels["group"] = [labels.index(label) for label in ladder.labels()]
+        for name in PARAMETERS:
+            levels[name] = getattr(ladder, name)
+        widths, means = ladder.widths_in(self.channels), self.further_widths[levels["group"]]
+        levels["further"] = np.sign(widths) * np.sqrt(np.abs(widths) / np.where(means > 0, means, 1))
         return levels
 
     def ladder(self, levels: Levels) -> Ladder:
@@ -61,6 +105,11 @@ class LevelPrior:
             typical.sequence[group],
         )
 
+    def parameters(self, levels: Levels) -> Floats:
+        """Those that the model varies, in its order and units."""
+        further = np.sqrt(self.further_widths[levels["group"]]) * levels["further"]
+        return np.concatenate([*(levels[name] for name in PARAMETERS), further.T.ravel()])
+
     def mean_width(self, levels: Levels) -> Floats:
         """The mean Γn of each level's group at its energy."""
         group, widths = levels["group"], np.zeros(len(levels))
@@ -68,7 +117,24 @@ class LevelPrior:
         for index in set(place.tolist()):
             penetrability = self.data.nuclides[index].penetrability(l, levels["energy"])
             np.multiply(2 * penetrability, self._reduced[group], out=widths, where=place == index)
-        return widths
+        return np.where(levels["stands_for"] > 0, levels["stands_for"] * widths, widths)
+
+    def commonness(self, level: np.void) -> Floats:
+        """For each group, how many of its levels look as strong as this one: per eV, and per unit of ln Γn."""
+        alike = np.repeat(level, len(self.groups))
+        alike["group"] = self.groups
+        ratio = level["neutron_width"] * self.weight[level["group"]] / self.weight / self.mean_width(alike)
+        return np.sqrt(ratio / (2 * np.pi)) * np.exp(-np.minimum(ratio, _FAR_TAIL) / 2) / self.spacing
+
+    def own_share(self, levels: Levels) -> Floats:
+        """Eq. 19: the probability that each level is the sample's own. A trace's strong level looks like a weak one."""
+        shares = np.ones(len(levels))
+        for index, level in enumerate(levels):
+            traces = np.repeat(level, len(_TRACES))
+            traces["neutron_width"] /= _TRACES
+            foreign = self._impure * np.mean([self.commonness(each).sum() for each in traces])
+            shares[index] = 1 / (1 + foreign / self.commonness(level).sum())
+        return shares
 
     def strength(self, levels: Levels) -> Floats:
         """Each level's Γn, times the relative abundance of its nuclide."""
@@ -97,10 +163,6 @@ class LevelPrior:
         gaps = np.vstack([np.diff(rows, axis=0) / mode for rows, mode in zip(members, modes, strict=True)])
         return gaps[gaps @ levels["energy"] < _CLOSE]
 
-    def capture_whitener(self, group: NDArray[np.intp]) -> Floats:
-        """Eq. 3: the lower-triangular matrix that makes the levels' ln(Γγ / mean) independent and standard normal."""
-        return np.linalg.inv(np.linalg.cholesky(np.diag(2 / self._dof[group]) + self._capture_error**2))
-
 
 class SpacingPrior:
     """The density of the energies of the visible levels in a window, Eqs. 4 and 5.
@@ -111,7 +173,8 @@ class SpacingPrior:
 
     def __init__(self, window: tuple[float, float], spacing: Floats, invisible: Floats) -> None:
         self._window, self._spacing = window, spacing
-        step = _SPACINGS[1]
+        counts, step = np.ptp(window) / spacing, _SPACINGS[1]
+        self.expected = float(counts.sum()), float(counts @ (1 - invisible))  # levels in all, and visible
         wigner = np.fft.rfft(np.pi / 2 * _SPACINGS * np.exp(-np.pi / 4 * _SPACINGS**2) * step)
         missed = invisible[:, None]
         gap = np.maximum(np.fft.irfft(wigner / (1 - missed * wigner)), _LEAST_MASS)
@@ -154,6 +217,15 @@ class SpacingPrior:
 
     def _log(self, table: Floats, group: int, distance: Floats | float) -> Floats:
         return np.log(np.interp(distance / self._spacing[group], _SPACINGS, table[group]))
+
+
+def apparent_width(data: ResonanceData, measurement: Measurement, energy: Floats) -> Floats:
+    """How wide (1σ, eV) a narrow level at each energy looks in one measurement, whose channels count too."""
+    points = measurement.setup.energy
+    channel = np.interp(energy, points, np.gradient(points)) if len(points) > 1 else 0.0
+    return np.hypot(
+        instrument_width(replace(data, measurements=(measurement,)), energy), channel / np.sqrt(12)
+    )
 
 
 def deviance(x: Floats) -> tuple[Floats, Floats]:

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .prior import LevelPrior, Levels
+from reference_impls.resonance.ladder_bayes.model.prior import LevelPrior, Levels
 
 # Of a new doublet: the partner's part of the strength, and its distance in reaches.
 _SHARE, _SEPARATION = 0.25, 0.8
+_PARTNERS = 2  # the commonest other groups are tried for it
+_STRONG = 0.5  # in mean widths
+_RARE = 1e-4  # a level is not tried in a group where its like is this much rarer
 _OVERLAP = 3.0  # a neighbour within this many reaches inherits a removed level's strength
 _WIDTH_FACTOR, _WIDTH_TRIALS = 3.0, 12  # a broad level is tried with widths this factor apart,
 _WIDEST = 5.0  # up to this many mean widths
@@ -17,10 +21,11 @@ _WIDEST = 5.0  # up to this many mean widths
 def spin_changes(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
     """Each level in each other group. Levels interfere, so also pairs of neighbours and all at once."""
     group = levels["group"].tolist()
+    commonness = [prior.commonness(level) for level in levels]
     for index, new in product(range(len(levels)), prior.groups):
-        if new != group[index]:
+        if new != group[index] and commonness[index][new] > _RARE * commonness[index][group[index]]:
             yield _reassigned(prior, levels, {index: new})
-            if index and group[index - 1] == group[index]:
+            if index and group[index - 1] == group[index] and prior.place[new] == prior.place[group[index]]:
                 yield _reassigned(prior, levels, {index - 1: new, index: new})
             elif index and group[index - 1] == new:
                 yield _reassigned(prior, levels, {index - 1: group[index], index: new})
@@ -38,10 +43,10 @@ def sign_changes(levels: Levels) -> Iterator[Levels]:
         yield changed
 
 
-def removals(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
-    """The levels without each one, whose strength goes to a neighbour that overlaps it."""
+def removals(prior: LevelPrior, levels: Levels, doubtful: NDArray[np.bool_]) -> Iterator[Levels]:
+    """The levels without each doubtful one, whose strength goes to a neighbour that overlaps it."""
     energy, strength, reach = levels["energy"], prior.strength(levels), prior.reach(levels)
-    for index in range(len(levels)):
+    for index in np.flatnonzero(doubtful).tolist():
         rest = np.delete(levels, index)
         distance = np.abs(rest["energy"] - energy[index])
         if len(rest) and distance.min() < _OVERLAP * reach[index]:
@@ -53,16 +58,21 @@ def removals(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
 
 
 def splits(prior: LevelPrior, levels: Levels, index: int) -> Iterator[Levels]:
-    """The level as a doublet, with a weaker partner on either side and in each group."""
-    strong = levels["neutron_width"][index] > prior.mean_width(levels)[index]
-    separation = _SEPARATION * prior.reach(levels)[index]
-    for side, group in product((-1, 1), prior.groups):
-        # Levels of one group repel, so beside the other groups' doublets theirs matter only in a strong peak.
-        if group == levels["group"][index] and not strong and len(prior.groups) > 1:
-            continue
+    """The level as a doublet: with a weaker partner on either side and, if it is strong, with an equal one."""
+    own, partner = levels["group"][index], levels[index].copy()
+    partner["neutron_width"] *= _SHARE
+    strong = levels["neutron_width"][index] > _STRONG * prior.mean_width(levels)[index]
+    others = [group for group in np.argsort(-prior.commonness(partner)).tolist() if group != own][:_PARTNERS]
+    # Levels of one group repel, so beside the other groups' doublets theirs matter only in a strong peak.
+    groups = [*others, own] if strong or not others else others
+    doublets = [(group, _SHARE, side * _SEPARATION) for group in groups for side in (-1, 1)]
+    doublets += [(group, 0.5, _SEPARATION / 4) for group in others if strong]
+    for group, share, separation in doublets:
         doublet = np.append(levels, levels[index])
-        doublet["neutron_width"][[index, -1]] *= 1 - _SHARE, _SHARE
-        doublet["energy"][[index, -1]] += side * separation * np.array([-_SHARE, 1 - _SHARE])
+        doublet["neutron_width"][[index, -1]] *= 1 - share, share
+        doublet["energy"][[index, -1]] += (
+            separation * prior.reach(levels)[index] * np.array([-share, 1 - share])
+        )
         yield _reassigned(prior, doublet, {-1: group})
 
 

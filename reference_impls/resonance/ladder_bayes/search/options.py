@@ -8,9 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from benchmark_suite.resonance import Floats
-
-from .posterior import LadderMode
-from .prior import LevelPrior, Levels
+from reference_impls.resonance.ladder_bayes.model.posterior import LadderMode
+from reference_impls.resonance.ladder_bayes.model.prior import LevelPrior, Levels
 
 _PLAUSIBLE = 6.0  # the fall in log probability within which an option is kept
 

@@ -1,0 +1,36 @@
+"""What ladder-bayes would say if it were told the levels and their spins: its posterior's mode nearest the truth.
+
+It has the same priors, noise and nuisances, so the gap between the two is the cost of not knowing the ladder.
+"""
+
+import numpy as np
+
+from benchmark_suite import declare
+from benchmark_suite.resonance import Ladder, ResonanceData, ResonanceEstimate
+
+from .ladder_bayes.averaging import estimate
+from .ladder_bayes.model.learning import first_posterior, informed
+
+ROUNDS = 4
+
+
+@declare(sources=["ladder_bayes"], libraries=["numpy", "scipy"], oracle=True)
+def fit(
+    data: ResonanceData,
+    rng: np.random.Generator,
+    *,
+    truth: Ladder,
+    capture_error: float = 0.055,
+    samples: int = 80,
+) -> ResonanceEstimate:
+    posterior = first_posterior(data, capture_error)
+    mode = posterior.find_mode(
+        np.append(posterior.prior.of(truth.within(data.level_range)), posterior.prior.stand_ins()),
+        np.zeros(len(posterior.problem.nuisances)),
+    )
+    for _ in range(ROUNDS):
+        posterior = informed(posterior, mode, settled=True)
+        mode = posterior.find_mode(mode.levels, mode.nuisance)
+    return estimate(
+        posterior, posterior.anchored(mode, mode.nuisance), mode, [mode] * samples, None, None, rng
+    )

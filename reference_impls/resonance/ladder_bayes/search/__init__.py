@@ -1,0 +1,1 @@
+"""Finding the modes of the posterior, and weighing their combinations."""
