@@ -17,6 +17,8 @@ from benchmark_suite.resonance import (
 )
 from benchmark_suite.resonance.evaluating.joint.blocks import blocks
 from benchmark_suite.resonance.evaluating.joint.noise import RangeNoise
+from benchmark_suite.resonance.evaluating.spins.chain import MEMORY, Chain
+from benchmark_suite.resonance.evaluating.spins.costs import _prior_cost, spin_pairs
 from benchmark_suite.resonance.evaluating.whole import completed
 
 WINDOW, EDGES = (400.0, 500.0), [400, 425, 450, 475, 500]
@@ -130,3 +132,12 @@ def test_noise_that_measurements_share_is_counted_once(measured):
     assert np.corrcoef(residual.reshape(3, -1))[0, 1] > 0.5
     whitened = (RangeNoise.of(data, model, residual).whitener @ residual).reshape(3, -1)
     np.testing.assert_allclose(np.cov(whitened), np.eye(3), atol=0.12)
+
+
+def test_where_the_data_say_nothing_of_spins_both_groups_get_their_share(measured):
+    data, truth = measured((400.0, 700.0), noise=1.0, points=0.2)
+    pair, ladder = next(spin_pairs(data)), truth.within(data.window)
+    ladder = pair.flipped(ladder, np.flatnonzero(ladder.j == 3))[np.arange(len(ladder)) % 5 > 0]
+    spans = (ladder[max(last - MEMORY, 0) : last + 1] for last in range(len(ladder)))
+    flips, _ = Chain(np.array([_prior_cost(data, pair, span) for span in spans])).best()
+    assert 0.3 < flips.mean() < 0.7

@@ -26,7 +26,7 @@ _CORE = 20  # levels whose costs come from one stretch of the data
 _PAD = 2.0  # mean spacings of data beyond a stretch's levels
 _INTERFERES = 0.3  # the χ² below which a level's interference with all others is left out
 _UNCORRELATED = 0.2  # the share of spacings that follow no law, since levels are missed and invented
-_LEAST_GAP = 1e-9
+_LEAST_CHANCE = 1e-30  # keeps the logarithm of a gap in the data finite
 # The mean squared pull of the features at the best spins, as `resonance/range` has it. Choosing them keeps it below 1.
 _SETTLED_SQUARE, _STEADY = 0.7, 10  # and the number of such pulls that steady the mean of a short range
 
@@ -146,15 +146,21 @@ class _Stretch:
 
 
 def _prior_cost(data: ResonanceData, pair: SpinPair, span: Ladder) -> Floats:
-    """-2 ln of the density of the last level's gΓn and of its distance from the one before in its group."""
+    """-2 ln of the density of the last level's gΓn, and of its being the next level after the one before."""
     is_high: NDArray[np.bool_] = flips_in_span()[:, -len(span) :] ^ (span.j == pair.high.j)
-    groups, nuclide, energy = (pair.low, pair.high), data.nuclides[pair.low.nuclide], span.energy
-    means = np.array([(group.j + 0.5) * group.neutron_width(nuclide, energy[-1]) for group in groups])
-    strength = (np.log(means) + (span.j[-1] + 0.5) * span.neutron_width[-1] / means)[is_high[:, -1] * 1]
+    nuclide, energy, cost = data.nuclides[pair.low.nuclide], span.energy, np.zeros(len(is_high))
+    for group, is_member in (pair.low, ~is_high), (pair.high, is_high):
+        # Beyond the span nothing is remembered, and a gap that long ends at a constant rate anyway.
+        previous = np.where(is_member[:, :-1], energy[:-1], energy[0]).max(axis=1, initial=energy[0])
+        before, gap = ((end - previous) / group.spacing for end in energy[-2:][[0, -1]])
+        mean = (group.j + 0.5) * group.neutron_width(nuclide, energy[-1])
+        strength = np.log(mean) + (span.j[-1] + 0.5) * span.neutron_width[-1] / mean
+        ends = strength - 2 * np.log(_gap_law(gap, np.pi / 2 * gap) / group.spacing)
+        cost += np.where(is_member[:, -1], ends, -2 * np.log(_gap_law(gap))) + 2 * np.log(_gap_law(before))
+    return cost
 
-    spacing = np.array([group.spacing for group in groups])[is_high[:, -1] * 1]
-    before = np.where(is_high[:, :-1] == is_high[:, -1:], energy[:-1], -np.inf).max(axis=1, initial=-np.inf)
-    gap = (energy[-1] - np.maximum(before, energy[0])) / spacing
-    wigner = np.where(np.isfinite(before), np.pi / 2 * gap, 1) * np.exp(-np.pi / 4 * gap**2)
-    density = (1 - _UNCORRELATED) * wigner + _UNCORRELATED * np.exp(-gap)
-    return strength - 2 * np.log(density / spacing + _LEAST_GAP)
+
+def _gap_law(gap: Floats, rate: Floats | float = 1.0) -> Floats:
+    """The chance that a gap outlasts so many mean spacings or, with Wigner's `rate`, the density of its end."""
+    wigner = rate * np.exp(-np.pi / 4 * gap**2)
+    return (1 - _UNCORRELATED) * wigner + _UNCORRELATED * np.exp(-gap) + _LEAST_CHANCE
