@@ -10,6 +10,7 @@ from .evaluating.result import as_evaluation
 from .evaluating.windows import stitch, window_data
 from .files.evaluation import Evaluation, read_evaluation, write_endf
 from .inference.covariance import Covariance
+from .inference.flaws import flaws_found
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
 from .inference.matching import match_levels
 from .inference.optimiser import Solution, levenberg_marquardt
@@ -95,6 +96,7 @@ __all__ = [
     "example_case",
     "fit_ladder",
     "fit_range",
+    "flaws_found",
     "group_averages",
     "instrument_width",
     "levenberg_marquardt",

@@ -56,6 +56,7 @@ class Allowances:
         radius, temperature: relative 1σ of the scattering radii, and of the effective temperatures.
         calibration: what is known of single nuisances, by their names: a value and its 1σ, in the unit of their
             `NuisanceKind`. They take the place of zero and the allowance, and a σ of zero holds the value.
+        flight_path: 1σ (mm) of the length of each, which only a wide range can tell from a time offset.
 
     >>> Allowances(margin=5, normalisation=0.04).widen((202, 227))
     (197.0, 232.0)
@@ -77,9 +78,10 @@ class Allowances:
     radius: float | None = None
     temperature: float | None = None
     calibration: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
+    flight_path: float | None = None
 
     def __post_init__(self) -> None:
-        stated = [name for name in FLAWS if getattr(self, name) is not None]
+        stated = [name for name in (*FLAWS, "flight_path") if getattr(self, name) is not None]
         for name in "margin", "scattering", "normalisation", "background", "time_offset", *stated:
             assign(self, name, float(checked(name, getattr(self, name), "non-negative", ())))
         pairs = {name: checked(name, pair, "finite", (2,)) for name, pair in self.calibration.items()}

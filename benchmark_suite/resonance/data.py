@@ -22,6 +22,7 @@ from .physics.setup import Setup
 from .physics.theory.cross_sections import CrossSections, cross_sections
 
 MAX_SAMPLES = 10_000
+_WIDE, _PATH_ERROR = 2.0, 10.0  # over this factor in energy, two flight paths may disagree by so many mm
 LOWEST = 1e-5  # eV, where evaluations begin
 
 
@@ -177,6 +178,15 @@ class ResonanceData:
         known = {name: (value, (errors or {}).get(name, 0.0)) for name, value in nuisances.items()}
         calibration = {**self.allowances.calibration, **known}
         return replace(self, allowances=replace(self.allowances, calibration=calibration))
+
+    def doubted(self) -> ResonanceData:
+        """The data with every allowance that a real experiment needs, unless this one is said to be exact."""
+        if self.allowances.is_exact:
+            return self
+        allowances, paths = self.allowances.completed(), {m.setup.path_name for m in self.measurements}
+        if allowances.flight_path is None and len(paths) > 1 and self.window[1] > _WIDE * self.window[0]:
+            allowances = replace(allowances, flight_path=_PATH_ERROR)
+        return replace(self, allowances=allowances)
 
     @property
     def level_range(self) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from scipy.linalg import cholesky, lapack
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
+from benchmark_suite.resonance.inference.flaws import flaws_found
 from benchmark_suite.resonance.physics.layout import PARAMETERS, Nuisance, NuisanceKind
 
 from .joint.fit import FitPoint
@@ -53,9 +54,12 @@ def posterior(
         spin_probability,
         further if layout.channels else None,
     )
-    root = _without_radius(point, root)
+    sigma = np.array(list(unknowns.allowed.priors.values()))
+    errors = np.linalg.norm(root[layout.nuisance_columns], axis=1) / sigma
+    estimate, root = bare_estimate(point), _without_radius(point, root)
     return replace(
-        bare_estimate(point),
+        estimate,
+        remarks=tuple(flaws_found(unknowns.allowed, unknowns.allowed.vector(estimate.nuisances), errors)),
         samples=tuple(map(unknowns.ladder, draws)),
         uncertainty=uncertainty,
         nuisance_samples={each.name: draws[:, layout.column_of[each]] for each in layout.nuisances},

@@ -92,6 +92,7 @@ def _extended(
         else np.append(proposal.existence, stated.existence),
         np.append(proposal.wave_probability, stated.spin_probability if stated else np.ones(count)),
         found.nuisances,
+        (*proposal.remarks, *found.remarks),
     )
 
 

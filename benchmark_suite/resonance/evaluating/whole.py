@@ -63,7 +63,7 @@ def fit_range(
         estimate = bare_estimate(point)
     else:
         estimate = posterior(point, proposal.existence, proposal.wave_probability * sure, rng)
-    return replace(estimate, remarks=(*proposal.remarks, *fit.remarks(point)))
+    return replace(estimate, remarks=(*estimate.remarks, *fit.remarks(point), *proposal.remarks))
 
 
 def completed(
@@ -88,9 +88,9 @@ def completed(
 
 
 def _problem(data: ResonanceData, levels: Ladder, on_step: OnStep) -> tuple[JointFit, Unknowns]:
-    allowances = data.allowances if data.allowances.is_exact else data.allowances.completed()
-    distant = distant_levels(replace(data, allowances=allowances))
-    fit = JointFit(replace(data, allowances=replace(allowances, scattering=0)), on_step)
+    data = data.doubted()
+    distant = distant_levels(data)
+    fit = JointFit(replace(data, allowances=replace(data.allowances, scattering=0)), on_step)
     return fit, Unknowns(fit.data, levels, distant, fit.noise.sources.shape[1])
 
 

@@ -1,8 +1,9 @@
 """A wide range as overlapping windows, whose fits propose its levels."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -101,7 +102,17 @@ def stitch(
         Ladder.joined(*ladders),
         uncertainty=LevelUncertainty(*np.hstack(errors)) if len(errors) == len(ladders) else None,
         nuisances={name: float(np.median(values)) for name, values in nuisances.items()},
+        remarks=tuple(_recurring(estimates)),
     )
+
+
+def _recurring(estimates: Sequence[ResonanceEstimate]) -> Iterator[str]:
+    """The remarks that most windows make, whatever their numbers."""
+    alike = defaultdict(list)
+    for remark in (remark for estimate in estimates for remark in estimate.remarks):
+        alike[re.sub(r"(?<= )[-+]?[\d.]+(e[-+]\d+)?", "", remark)].append(remark)
+    for remarks in (remarks for remarks in alike.values() if 2 * len(remarks) >= len(estimates)):
+        yield f"As in {len(remarks)} of {len(estimates)} windows: {remarks[0]}"
 
 
 def _seam(overlap: Window, levels: Ladder) -> float:

@@ -35,6 +35,7 @@ class NuisanceKind(StrEnum):
     | `RESOLUTION_VARIANCE` | a flight path | mm², added to the variance of its length |
     | `TAIL_SHARE` | a flight path | the share of the neutrons that fly an exponentially distributed detour |
     | `TAIL_LENGTH` | a flight path | ln(the mean detour / 100 mm) |
+    | `FLIGHT_PATH` | a flight path | mm by which it is longer |
     | `TIME_OFFSET` | a measurement | ns |
     | `NORMALISATION` | a measurement | relative |
     | `BACKGROUND` | a measurement | that of its values |
@@ -53,6 +54,7 @@ class NuisanceKind(StrEnum):
     RESOLUTION_VARIANCE = "resolution_variance"
     TAIL_SHARE = "tail_share"
     TAIL_LENGTH = "tail_length"
+    FLIGHT_PATH = "flight_path"
     TIME_OFFSET = "time_offset"
     NORMALISATION = "normalisation"
     BACKGROUND = "background"
@@ -62,7 +64,8 @@ class NuisanceKind(StrEnum):
 
 SCATTERING_KINDS = NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT
 SHARED_KINDS = NuisanceKind.RADIUS, NuisanceKind.TEMPERATURE, NuisanceKind.DENSITY, *SCATTERING_KINDS
-PATH_KINDS = NuisanceKind.RESOLUTION_VARIANCE, NuisanceKind.TAIL_SHARE, NuisanceKind.TAIL_LENGTH
+SPREAD_KINDS = NuisanceKind.RESOLUTION_VARIANCE, NuisanceKind.TAIL_SHARE, NuisanceKind.TAIL_LENGTH
+PATH_KINDS = *SPREAD_KINDS, NuisanceKind.FLIGHT_PATH
 OWN_KINDS = tuple(kind for kind in NuisanceKind if kind not in (*SHARED_KINDS, *PATH_KINDS))
 
 

@@ -52,7 +52,7 @@ def agreement(data: ResonanceData, ladder: Ladder, swell: float = 0.0) -> list[A
     Unless the experiment is said to be exact, its flaws are fitted too, as a fit of the levels would have them.
     The radius is not fitted: it is 1 + `swell` times the nuclide's.
     """
-    stated = data.allowances if data.allowances.is_exact else data.allowances.completed()
+    stated = data.doubted().allowances
     calibration = {name: each for name, each in stated.calibration.items() if name != NuisanceKind.RADIUS}
     first, *others = (nuclide.swollen(swell) for nuclide in data.nuclides)
     allowances = replace(stated, radius=0, calibration=calibration)

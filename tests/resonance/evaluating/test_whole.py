@@ -1,5 +1,6 @@
 """One model of a range, from windows that disagree."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -90,7 +91,7 @@ def test_a_known_spin_is_held_even_against_the_data(measured, proposing):
     estimate = fit_range(told, proposing(truth), np.random.default_rng(0))
     found = np.abs(estimate.ladder.energy - level.energy).argmin()
     assert (estimate.ladder.j[found], estimate.uncertainty.spin_probability[found]) == (spins[0].j, 1)
-    assert "No level was found at 300 eV" in estimate.remarks[0]
+    assert "No level was found at 300 eV" in estimate.remarks[-1]
 
 
 def test_a_gap_in_the_data_and_a_fitter_that_finds_nothing_are_no_obstacle(measured):
@@ -141,3 +142,17 @@ def test_where_the_data_say_nothing_of_spins_both_groups_get_their_share(measure
     spans = (ladder[max(last - MEMORY, 0) : last + 1] for last in range(len(ladder)))
     flips, _ = Chain(np.array([_prior_cost(data, pair, span) for span in spans])).best()
     assert 0.3 < flips.mean() < 0.7
+
+
+def test_the_whole_range_says_what_is_wrong_and_repeats_what_most_windows_say(measured, proposing):
+    data, truth = measured((400.0, 470.0))
+    thin, thick, capture = data.measurements
+    data = replace(data, measurements=(thin, thick, replace(capture, value=1.05 * capture.value)))
+
+    def fit_windows(windows):
+        said = [("There are 7 levels.", "Odd."), ("There are 12 levels.",), ()]
+        return [replace(each, remarks=own) for each, own in zip(proposing(truth)(windows), said, strict=True)]
+
+    remarks = fit_range(data, fit_windows, np.random.default_rng(0)).remarks
+    assert any(re.match(r"yield: its scale is \+[345]\.", remark) for remark in remarks)
+    assert [each for each in remarks if "windows" in each] == ["As in 2 of 3 windows: There are 7 levels."]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmark_suite.resonance import (
+    Corrections,
     ForwardModel,
     GaussianResolution,
     Ladder,
@@ -24,7 +25,13 @@ TANTALUM = Nuclide(179.3936, 3.5, 8.127)
 LADDER = Ladder([205.0, 210.0, 210.4, 216.0], 0, [3, 4, 3, 4], [0.01, 0.1, 0.02, 0.05], 0.064)
 ENERGY = np.linspace(202, 219, 120)
 SHARP = OrrResolution(100.0, 15.0, channel=100.0)
-SIZES = {"resolution_variance": 100.0, "time_offset": 30.0, "tail_length": 0.3, "scattering": 0.5}
+SIZES = {
+    "flight_path": 10.0,
+    "resolution_variance": 100.0,
+    "time_offset": 30.0,
+    "tail_length": 0.3,
+    "scattering": 0.5,
+}
 
 
 def samples(resolution=SHARP, factor=1.0, temperature=300.0, scatters=True):
@@ -50,6 +57,13 @@ def test_a_density_and_a_thickness_multiply():
 
 def test_the_radius_is_that_of_the_hard_spheres():
     assert_same({"radius": 0.1}, nuclide=replace(TANTALUM, radius_fm=1.1 * TANTALUM.radius_fm))
+
+
+def test_a_longer_flight_path_raises_the_energies():
+    longer = [replace(each, corrections=Corrections(path_scale=1.0002)) for each in samples()]
+    ours = predicted(TANTALUM, samples(), LADDER, {"100 m: flight_path": 20.0})
+    np.testing.assert_allclose(ours, ForwardModel(TANTALUM, longer).predict(LADDER), atol=2e-3)
+    assert np.abs(np.subtract(ours, ForwardModel(TANTALUM, samples()).predict(LADDER))).max() > 0.05
 
 
 def test_the_temperature_broadens():

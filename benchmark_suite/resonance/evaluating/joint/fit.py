@@ -140,13 +140,14 @@ class JointFit:
         Each parameter has a damping of its own, so that one stubborn doublet does not hold up the whole range.
         """
         point, damping = self.linearise(unknowns, vector), np.full(len(vector), _LEAST_DAMPING)
-        free = np.ones(len(vector), bool)
+        (lower, upper), free = unknowns.bounds(), np.ones(len(vector), bool)
         free[list(held)] = False
         for _ in range(_ITERATIONS):
-            limits = unknowns.largest_step(point.vector) * free
+            has_room = np.where(point.gradient > 0, point.vector > lower, point.vector < upper)
+            limits = unknowns.largest_step(point.vector) * (free & has_room)
             share, damping = _bounded_step(point, limits, damping)
-            step = share * limits
-            if -step @ (2 * point.gradient + point.precision @ step) < self.settled:
+            step = (share * limits).clip(lower - point.vector, upper - point.vector)
+            if -(share * limits) @ point.gradient < self.settled:
                 break
             trial = self.linearise(unknowns, point.vector + step)
             blamed = _blamed(point, trial, step, np.abs(share))

@@ -19,6 +19,7 @@ from benchmark_suite.resonance.physics.layout import (
     ALL_PARAMETERS,
     FURTHER,
     Nuisance,
+    NuisanceKind,
     Parameter,
     ParameterLayout,
 )
@@ -37,6 +38,11 @@ _LEAST_EIGENVALUE = 1e-6  # of a correlation matrix
 _SHRINK = 0.5  # the largest step of a width, or of an energy towards zero, as a share of itself
 _AMPLITUDE_STEP = 0.3  # of a further amplitude, in square roots of the total width
 _PULL_STEP = 3.0  # of everything else, in its σ
+_ROOM = {
+    NuisanceKind.TIME_OFFSET: 6.0,
+    NuisanceKind.FLIGHT_PATH: 4.0,
+    NuisanceKind.TAIL_LENGTH: 1.6,
+}  # allowances
 
 
 class Unknowns:
@@ -61,8 +67,8 @@ class Unknowns:
             capture_width=np.maximum(start.capture_width, _LEAST_WIDTH),
             further_widths=start.widths_in(max(channels, start.further_widths.shape[1])),
         )
-        self._allowed = LeastSquares(replace(data, allowances=replace(data.allowances, reweight=False)))
-        self.layout = ParameterLayout.of(self._start, ALL_PARAMETERS, tuple(self._allowed.priors))
+        self.allowed = LeastSquares(replace(data, allowances=replace(data.allowances, reweight=False)))
+        self.layout = ParameterLayout.of(self._start, ALL_PARAMETERS, tuple(self.allowed.priors))
         self._waves = sorted({label[:2] for label in self._start.labels()})
         self.sources = slice(self.layout.size, self.layout.size + sources)
         self.size = self.sources.stop + len(self._waves)
@@ -70,7 +76,7 @@ class Unknowns:
 
     def start(self, nuisances: Mapping[str, float]) -> Floats:
         """The vector of the levels as they were given, with these nuisances by name."""
-        physical = self._allowed.physical(self._allowed.vector(nuisances))
+        physical = self.allowed.physical(self.allowed.vector(nuisances))
         own = self.layout.vector(self._start, [physical[each] for each in self.layout.nuisances])
         return np.pad(own, (0, self.size - len(own)))
 
@@ -88,12 +94,21 @@ class Unknowns:
     def nuisances(self, vector: Floats) -> dict[Nuisance, float]:
         """In their own units, with those that are held."""
         values = vector[self.layout.nuisance_columns].tolist()
-        return self._allowed.held | dict(zip(self.layout.nuisances, values, strict=True))
+        return self.allowed.held | dict(zip(self.layout.nuisances, values, strict=True))
 
     def columns(self, levels: Indices) -> Indices:
         """Those of some levels, of the nuisances, and of the systematic errors."""
         shared = np.arange(self.layout.nuisance_columns.start, self.sources.stop)
         return np.concatenate([self.layout.of_levels(levels), shared])
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The lowest and highest values. Only a few nuisances have any: the model has no room for more."""
+        room = np.array([_ROOM.get(each.kind, np.inf) for each in self.allowed.priors])
+        lower, upper = np.full((2, self.size), [[-np.inf], [np.inf]])
+        for bound, side in (lower, -room), (upper, room):
+            values = self.allowed.physical(side)
+            bound[self.layout.nuisance_columns] = [values[each] for each in self.layout.nuisances]
+        return lower, upper
 
     def largest_step(self, vector: Floats) -> Floats:
         """Within which the model stays near linear, and widths positive."""
@@ -107,15 +122,15 @@ class Unknowns:
             "capture_width": _SHRINK * ladder.capture_width,
             FURTHER: _AMPLITUDE_STEP * np.sqrt(ladder.total_width)[:, None],
         }
-        own = self.layout.pack(levels, _PULL_STEP * np.array(list(self._allowed.priors.values())))
+        own = self.layout.pack(levels, _PULL_STEP * np.array(list(self.allowed.priors.values())))
         return np.pad(own, (0, self.size - len(own)), constant_values=_PULL_STEP)
 
     def _priors(self) -> tuple[sparse.csr_array, Floats]:
         """A and b of Eq. 4."""
         centres, errors = self._level_priors()
-        allowed = self._allowed.physical(np.zeros(len(self.layout.nuisances)))
+        allowed = self.allowed.physical(np.zeros(len(self.layout.nuisances)))
         centre = self.layout.pack(centres, [allowed[each] for each in self.layout.nuisances])
-        error = self.layout.pack(errors, list(self._allowed.priors.values()))
+        error = self.layout.pack(errors, list(self.allowed.priors.values()))
         rest = 0, self.size - self.layout.size
         centre, error = np.pad(centre, rest), np.pad(error, rest, constant_values=1)
 

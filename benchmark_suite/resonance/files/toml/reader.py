@@ -58,6 +58,7 @@ class AllowancesTable(Strict):
     holes: NonNegativeFloat | None = None
     radius: NonNegativeFloat | None = None
     temperature: NonNegativeFloat | None = None
+    flight_path: NonNegativeFloat | None = None
     calibration: dict[str, tuple[float, NonNegativeFloat]] | None = None
 
 

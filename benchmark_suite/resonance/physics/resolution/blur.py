@@ -13,7 +13,7 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.physics.banded import Band, Banded, interpolation
 from benchmark_suite.resonance.physics.jets import Jet
-from benchmark_suite.resonance.physics.layout import PATH_KINDS, NuisanceKind
+from benchmark_suite.resonance.physics.layout import SPREAD_KINDS, NuisanceKind
 
 from .flight import METRES_PER_MM, flight_time
 from .kernel import GAUSSIAN_REACH, Kernel
@@ -23,7 +23,8 @@ USUAL_TAIL = (
     100.0  # mm: what neutrons that scatter in a moderator's reflector or in a detector add to their path
 )
 EARLIEST, LATEST = 40.0, 400.0  # mm less and more of flight path for which a reshaped resolution has room
-_KINDS = NuisanceKind.TIME_OFFSET, *PATH_KINDS
+_SCALE_KINDS = NuisanceKind.TIME_OFFSET, NuisanceKind.FLIGHT_PATH  # which set the scale of energy
+_KINDS = *_SCALE_KINDS, *SPREAD_KINDS
 _NEGLIGIBLE = 3e-4  # of the neutrons, beyond which one matrix does not follow a tail
 _SLOPE = np.array([1, -9, 45, 0, -45, 9, -1]) / 60  # sixth-order differences, as a convolution
 
@@ -53,9 +54,10 @@ class Blur:
             self._grid, position, steps = root, (wanted - root[0]) / step, np.full(len(root), step)
         self._time = flight_time(self._grid**2, flight_path)
         self._drift = (self._grid / (self._time * steps)).astype(precision)  # in grid steps a ns
+        self._per_mm = METRES_PER_MM / flight_path
         self._average = interpolation(position, len(self._grid), precision, kernel.weight.T)
         self._sources = (np.array([wanted.min(axis=0), wanted.max(axis=0)]) - root[0]) / step
-        self._steps_a_mm = root[-1] / step * METRES_PER_MM / flight_path
+        self._steps_a_mm = root[-1] / step * self._per_mm
         self._clock, self._fused = lru_cache(2)(self._new_clock), lru_cache(2)(self._new_fused)
 
     def __call__(
@@ -72,36 +74,41 @@ class Blur:
     def _step_by_step(
         self, jet: Jet, values: Mapping[NuisanceKind, float], varied: Collection[NuisanceKind]
     ) -> tuple[Jet, list[NuisanceKind]]:
-        gained = []
         if self._reshaped or NuisanceKind.TIME_OFFSET in values:
-            jet = self._clock(values.get(NuisanceKind.TIME_OFFSET, 0.0))(jet)
-        if NuisanceKind.TIME_OFFSET in varied:
+            jet = self._clock(*(values.get(kind, 0.0) for kind in _SCALE_KINDS))(jet)
+        if gained := [kind for kind in _SCALE_KINDS if kind in varied]:
             slope = np.zeros_like(jet[0])
             slope[STENCIL:-STENCIL] = np.convolve(jet[0], _SLOPE, "valid")
-            jet, gained = np.vstack([jet, slope * self._drift]), [NuisanceKind.TIME_OFFSET]
-        shape = [values.get(kind, 0.0) for kind in PATH_KINDS]
-        wanted = [kind for kind in PATH_KINDS if kind in varied]
+            delays = {
+                NuisanceKind.TIME_OFFSET: 1.0,
+                NuisanceKind.FLIGHT_PATH: self._time * self._per_mm,
+            }  # ns a unit
+            jet = np.vstack([jet, *(slope * self._drift * delays[kind] for kind in gained)], dtype=jet.dtype)
+        shape = [values.get(kind, 0.0) for kind in SPREAD_KINDS]
+        wanted = [kind for kind in SPREAD_KINDS if kind in varied]
         if self._reshaped and (wanted or any(shape)):
             jet, gained = self._spread(jet, wanted, *shape), gained + wanted
         return self._average(jet), gained
 
-    def _new_fused(self, offset: float, variance: float, share: float, log_length: float) -> Banded:
+    def _new_fused(
+        self, offset: float, longer: float, variance: float, share: float, log_length: float
+    ) -> Banded:
         """All steps as one matrix. Lattice points that no measured point sees together are sent through together."""
         length, size = USUAL_TAIL * math.exp(log_length), len(self._root)
-        either = GAUSSIAN_REACH * math.sqrt(abs(variance))
+        either = GAUSSIAN_REACH * math.sqrt(abs(variance)) + abs(longer)
         slack = either * self._steps_a_mm + abs(offset) * self._drift.max() + 2 * STENCIL
         late = length * math.log(1 + abs(share) / _NEGLIGIBLE) * self._steps_a_mm
         period = min(int(np.ptp(self._sources, axis=0).max() + 2 * slack + late), size)
         first = (self._sources[0] - slack).astype(np.intp).clip(0, size - period)
         sources = first + np.arange(period)[:, None]
         combs = (np.arange(size) % period == np.arange(period)[:, None]).astype(self._precision)
-        values = dict(zip(_KINDS, (offset, variance, share, log_length), strict=True))
+        values = dict(zip(_KINDS, (offset, longer, variance, share, log_length), strict=True))
         responses = self._step_by_step(combs, values, ())[0]
         return Band(sources).weighted(np.take_along_axis(responses, sources % period, axis=0))
 
-    def _new_clock(self, offset: float) -> Banded:
-        """From the lattice to the grid, as a clock that reads `offset` ns too much would record it."""
-        true = self._grid * self._time / (self._time - offset)
+    def _new_clock(self, offset: float, longer: float) -> Banded:
+        """From the lattice to the grid, for a clock `offset` ns ahead and a path `longer` by so many mm."""
+        true = self._grid * self._time / (self._time - offset) * (1 + longer * self._per_mm)
         return interpolation((true - self._root[0]) / self._step, len(self._root), self._precision)
 
     def _spread(
