@@ -11,7 +11,7 @@ from benchmark_suite.fusion import BarrierParameters, Floats
 from . import layout
 from .model import CurveModel
 from .modes import Modes
-from .noise import Noise
+from .noise import NoiseHypotheses
 
 REFIT_STEPS, REFIT_DAMPING = 4, 0.1
 CHUNK = 80  # draws whose arrays stay in the cache
@@ -29,7 +29,7 @@ class PosteriorDraws:
     model: CurveModel
     parameters: Floats
     count: NDArray[np.intp]
-    noise: Noise
+    noise: NoiseHypotheses
     normalisation: Floats
 
     @classmethod
@@ -56,7 +56,7 @@ class PosteriorDraws:
             parts[0].model,
             np.concatenate([part.parameters for part in parts]),
             np.concatenate([part.count for part in parts]),
-            Noise.joined([part.noise for part in parts]),
+            NoiseHypotheses.joined([part.noise for part in parts]),
             np.concatenate([part.normalisation for part in parts]),
         )
 

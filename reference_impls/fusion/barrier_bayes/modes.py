@@ -9,7 +9,7 @@ from benchmark_suite.fusion import Floats
 from . import layout
 from .batch import Batch
 from .model import CurveModel
-from .noise import Noise, quoted_errors, stray_errors
+from .noise import NoiseHypotheses, quoted_errors, stray_errors
 from .prior import hypotheses
 
 # The search first sees the data through wide errors, so that its starts stay diverse and no stray point buys a
@@ -26,13 +26,13 @@ class Modes(NamedTuple):
     """`weights` are the probabilities of the modes (rows) under the hypotheses about the noise (columns)."""
 
     batch: Batch
-    noise: Noise
+    noise: NoiseHypotheses
     weights: Floats
 
 
 def find_modes(model: CurveModel, starts: int, rng: np.random.Generator) -> Modes:
     batch = _annealed(_starting_points(model, starts, rng))
-    noise = Noise.around(model.data, batch.slope(), model.target - batch[:1].predict()[0])
+    noise = NoiseHypotheses.around(model.data, batch.slope(), model.target - batch[:1].predict()[0])
     evidence = np.logaddexp.reduce(batch[:JUDGES].trimmed().log_mass(noise.errors, refitted=True), axis=1)
     noise = noise[np.argsort(-evidence - noise.log_probability)[:NOISES]]
     likeliest = noise.errors[0]

@@ -24,7 +24,7 @@ NORMAL_OVER_MEDIAN = 1.48  # a normal distribution's σ over its median absolute
 
 
 @dataclass(frozen=True)
-class Noise:
+class NoiseHypotheses:
     """One hypothesis a row. `errors` are those of ln σ, shape (hypotheses, points)."""
 
     scale: Floats
@@ -34,11 +34,11 @@ class Noise:
     log_probability: Floats
     errors: Floats
 
-    def __getitem__(self, rows: NDArray[np.intp] | slice) -> "Noise":
-        return Noise(*(values[rows] for values in vars(self).values()))
+    def __getitem__(self, rows: NDArray[np.intp] | slice) -> "NoiseHypotheses":
+        return NoiseHypotheses(*(values[rows] for values in vars(self).values()))
 
     @classmethod
-    def around(cls, data: FusionData, slope: Floats, residual: Floats) -> "Noise":
+    def around(cls, data: FusionData, slope: Floats, residual: Floats) -> "NoiseHypotheses":
         """All hypotheses, from a fit's logarithmic slope (per MeV) and residuals."""
         rows = [
             (scale, jitter, floor, SCALES[scale] * JITTERS[jitter] * FLOORS[floor])
@@ -55,7 +55,7 @@ class Noise:
         return cls.joined([sound._with_strays(np.abs(residual) * strays) for strays in suspects])
 
     @classmethod
-    def joined(cls, parts: Sequence["Noise"]) -> "Noise":
+    def joined(cls, parts: Sequence["NoiseHypotheses"]) -> "NoiseHypotheses":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def beyond_quoted(self, data: FusionData, energy: Floats, slope: Floats) -> Floats:
@@ -79,7 +79,7 @@ class Noise:
             "outliers": float(np.round(np.median(self.strays))),
         }
 
-    def _with_strays(self, widening: Floats) -> "Noise":
+    def _with_strays(self, widening: Floats) -> "NoiseHypotheses":
         count = np.count_nonzero(widening)
         return replace(
             self,

@@ -16,12 +16,12 @@ from . import layout
 from .model import TYPICAL_HEIGHT, CurveModel
 
 
-class Normal(NamedTuple):
+class NormalPrior(NamedTuple):
     mean: float
     spread: float
 
 
-class Family(NamedTuple):
+class BarrierFamily(NamedTuple):
     """Hypotheses with `probabilities` by the number of barriers. `slack` multiplies theory's tolerances."""
 
     slack: float
@@ -30,9 +30,11 @@ class Family(NamedTuple):
 
 
 FAMILIES = (
-    Family(1, 0.0, {1: 0.02, 2: 0.05, 3: 0.1, 4: 0.15, 5: 0.17, 6: 0.18, 7: 0.18}),  # coupled channels
-    Family(4, 0.03, {2: 0.06, 3: 0.08, 5: 0.1}),  # hindrance, transfer and thick targets
-    Family(12, 0.15, {1: 0.01, 3: 0.01}),  # resonances, and tables that count only a part of the fusion
+    BarrierFamily(1, 0.0, {1: 0.02, 2: 0.05, 3: 0.1, 4: 0.15, 5: 0.17, 6: 0.18, 7: 0.18}),  # coupled channels
+    BarrierFamily(4, 0.03, {2: 0.06, 3: 0.08, 5: 0.1}),  # hindrance, transfer and thick targets
+    BarrierFamily(
+        12, 0.15, {1: 0.01, 3: 0.01}
+    ),  # resonances, and tables that count only a part of the fusion
 )
 LOOSEST_SHAPE = 4  # the slack beyond which a single barrier's shape gets no freer
 PARABOLA = 0.03  # the probability of Wong's formula
@@ -40,16 +42,18 @@ PARABOLA_CURVATURE, PARABOLA_SPREAD = 4.5, 0.4  # ħω (MeV), and the spread of 
 
 # Heights and gaps (MeV) are for a barrier of TYPICAL_HEIGHT, and grow as its square root.
 HEAVIEST = 120.0  # MeV: the highest barrier of the studies, beyond which they grow no more
-LOWEST_HEIGHT = Normal(-2.0, 5.0)  # from the rough barrier
+LOWEST_HEIGHT = NormalPrior(-2.0, 5.0)  # from the rough barrier
 GAP, GAP_SHRINKING = 2.6, -0.3  # between four barriers; it goes as this power of their number
 GAP_SPREADS = (0.33, 0.3)  # of a logarithm: each one's own, and that which all share
-SHARE_SPREAD, SHARE_TILT, SHARE_BEND = 0.75, Normal(-0.2, 0.7), Normal(-0.25, 0.125)
+SHARE_SPREAD, SHARE_TILT, SHARE_BEND = 0.75, NormalPrior(-0.2, 0.7), NormalPrior(-0.25, 0.125)
 CURVATURE, CURVATURE_SPREADS = 3.9, (0.1, 0.17)  # ħω, MeV
 AREA_SPREAD, RATIO_SPREAD, BUMP_SPREAD = 0.22, 0.03, 0.036
-SKEW, THICKENING, SHRINKING = Normal(-0.08, 0.12), Normal(1.2, 0.4), Normal(0.2, 0.055)
+SKEW, THICKENING, SHRINKING = NormalPrior(-0.08, 0.12), NormalPrior(1.2, 0.4), NormalPrior(0.2, 0.055)
 # Where only a part is counted: the energy at which half is lost, and the width of that loss, in barrier heights.
-ONSET, LOSS_WIDTH, LOSS_WIDTH_SPREAD = Normal(1.35, 0.25), 0.06, 0.5
-REFLECTED_SKEW = Normal(-0.2, 0.2)  # a quasi-elastic ratio falls more slowly than a parabola's reflection
+ONSET, LOSS_WIDTH, LOSS_WIDTH_SPREAD = NormalPrior(1.35, 0.25), 0.06, 0.5
+REFLECTED_SKEW = NormalPrior(
+    -0.2, 0.2
+)  # a quasi-elastic ratio falls more slowly than a parabola's reflection
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ def _parabola(model: CurveModel) -> _Gaussian:
     return prior
 
 
-def _coupled(model: CurveModel, count: int, family: Family) -> _Gaussian:
+def _coupled(model: CurveModel, count: int, family: BarrierFamily) -> _Gaussian:
     prior, index, size = _Gaussian(model), np.arange(count), _size(model)
     slack, shape_slack = family.slack, min(family.slack, LOOSEST_SHAPE)
     prior.set(layout.LOWEST, model.barrier + LOWEST_HEIGHT.mean * size, LOWEST_HEIGHT.spread * size)

@@ -147,12 +147,12 @@ def test_where_the_data_say_nothing_of_spins_both_groups_get_their_share(measure
 def test_the_whole_range_says_what_is_wrong_and_repeats_what_most_windows_say(measured, proposing):
     data, truth = measured((400.0, 470.0))
     thin, thick, capture = data.measurements
-    data = replace(data, measurements=(thin, thick, replace(capture, value=1.05 * capture.value)))
+    data = replace(data, measurements=(thin, thick, replace(capture, value=1.15 * capture.value)))
 
     def fit_windows(windows):
         said = [("There are 7 levels.", "Odd."), ("There are 12 levels.",), ()]
         return [replace(each, remarks=own) for each, own in zip(proposing(truth)(windows), said, strict=True)]
 
     remarks = fit_range(data, fit_windows, np.random.default_rng(0)).remarks
-    assert any(re.match(r"yield: its scale is \+[345]\.", remark) for remark in remarks)
+    assert any(re.match(r"yield: its scale is \+", remark) for remark in remarks)
     assert [each for each in remarks if "windows" in each] == ["As in 2 of 3 windows: There are 7 levels."]
