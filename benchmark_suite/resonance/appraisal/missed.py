@@ -26,7 +26,8 @@ _REDRAWS = 50  # of which doubtful levels exist
 _THRESHOLD = 1e-4, 1.0  # of detection, over the listed levels' mean; even in its logarithm
 _SIGNIFICANCE = 1.0, 8.0  # the same in units of the noise, where the levels' errors tell that
 _GROWTH = 0.75, 2.5  # the power of the energy with which that threshold of gΓn rises
-_SOFTNESS = 0.2, 1.0  # the 1σ of its logarithm from level to level
+_NOISE = 0.25, 0.6  # the 1σ of a weak level's area, in thresholds
+_SOFTNESS = 0.0, 0.8  # the 1σ of its logarithm from level to level
 _BLUR = 0.0, 3.0  # instrument widths within which equal levels merge
 _SHADOW = 0.0, 0.2  # the power of their ratio by which a stronger level hides a weaker one from further away
 _INVENTED = 0.0, 0.06  # levels at the threshold that do not exist, for each that is listed
@@ -159,12 +160,13 @@ class Census:
         return Levels(energy, strength * np.interp(energy, self.grid, self.area_per_strength))
 
     def _visible(self, levels: Levels, threshold: Floats, rng: np.random.Generator) -> Levels:
-        """Those above the threshold, and some that noise has made."""
+        """Those that are measured above the threshold, and some that noise has made."""
         invented = rng.poisson(rng.uniform(*_INVENTED) * self._expected[0])
         energy = np.concatenate([levels.energy, rng.uniform(self.grid[0], self.grid[-1], invented)])
         scatter = rng.lognormal(0, rng.uniform(*_SOFTNESS), len(energy))
-        least = scatter * np.interp(energy, self.grid, threshold)
-        area = np.concatenate([levels.area, least[len(levels.energy) :]])
+        least, count = scatter * np.interp(energy, self.grid, threshold), len(levels.energy)
+        measured = levels.area + rng.uniform(*_NOISE) * least[:count] * rng.normal(size=count)
+        area = np.concatenate([measured, least[count:]])
         return Levels(energy[area >= least], area[area >= least])
 
     def _resolved(self, levels: Levels, rng: np.random.Generator) -> Levels:
