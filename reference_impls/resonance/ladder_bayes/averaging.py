@@ -79,7 +79,7 @@ def perturbed(
 def _shift(posterior: LadderPosterior, doubts: Doubts, mode: LadderMode, noise: Floats) -> Floats:
     """How far the mode's parameters move, to first order, with other doubts and to meet this noise."""
     prior, levels, layout = posterior.prior, mode.levels, mode.layout
-    capture = np.log(levels["capture_width"] / prior.capture_width[levels["group"]])
+    capture = prior.capture_shift(levels)
     point = layout.pack(dict(zip(VARIED, (0, 0, capture, levels["further"]), strict=True)), mode.nuisance)
     (new, centre), old = doubts.normal_rows(prior, levels, layout), mode.jacobian[mode.normal_rows]
     noise, own_noise = noise[: len(mode.jacobian)], noise[mode.normal_rows]

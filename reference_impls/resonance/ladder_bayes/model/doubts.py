@@ -27,9 +27,9 @@ class _Mixture(NamedTuple):
     alike: tuple[float, ...] = (0.0, 0.6, 0.9)  # what spoils one sample mostly spoils the next
 
     @property
-    def first_width(self) -> float:
-        """That of the normal prior with which a search starts."""
-        return min(float(np.sqrt(np.square(self.widths) @ self.chances)), 1.0)
+    def spread(self) -> float:
+        """Its standard deviation."""
+        return float(np.sqrt(np.square(self.widths) @ self.chances))
 
     def of(self, members: list[int]) -> Family:
         widths, chances, alike = np.array(self)[..., None, None]
@@ -46,7 +46,7 @@ class Trust(NamedTuple):
 
 
 # A real experiment, whose mean capture width is often a guess; and one whose description claims to be exact.
-REAL = Trust(_Mixture((0.8, 2.0, 6.0), (0.75, 0.2, 0.05)), _Mixture((0.8, 2.0, 6.0), (0.6, 0.15, 0.25)), 0.15)
+REAL = Trust(_Mixture((0.8, 2.0, 6.0), (0.75, 0.2, 0.05)), _Mixture((0.8, 2.0, 6.0), (0.52, 0.18, 0.3)), 0.15)
 EXACT = Trust(
     _Mixture((0.02, 1.0, 4.0), (0.994, 0.005, 0.001)), _Mixture((0.9, 2.0, 6.0), (0.93, 0.05, 0.02)), 0.0
 )
@@ -94,7 +94,8 @@ class Doubts:
         members = *map(trust.nuisance.of, families.values()), trust.mean_capture.of([size])
         precision = np.ones(size + 1)
         for indices in families.values():
-            precision[indices] = trust.nuisance.first_width**-2
+            precision[indices] = min(trust.nuisance.spread, 1.0) ** -2
+        precision[-1] = trust.mean_capture.spread**-2
         return cls(capture_error, members, limits, clock, np.zeros(size + 1), np.diag(precision))
 
     @cached_property
@@ -144,18 +145,31 @@ class Doubts:
 
         `covariance` is that of the nuisances and the levels' ln Γγ.
         """
-        size, weights = len(nuisance), self.capture_error / self._scatter(prior, levels)
-        hidden = 1 / (
-            self.precision[-1, -1] + self.capture_error * weights.sum()
-        )  # the mean's variance given them
-        shifts = np.log(levels["capture_width"] / prior.capture_width[levels["group"]])
-        mean = hidden * (weights @ shifts + self.precision[-1, -1] * self.centre[-1])
+        size, (weights, mean, hidden) = len(nuisance), self._mean_capture(prior, levels)
         own = np.concatenate([np.zeros(size), [1.0], np.full(len(levels), -self.capture_error)])
         mapping = np.insert(np.eye(len(covariance)), size, 0, axis=0) + np.outer(
-            own, np.append(0 * nuisance, hidden * weights)
+            own, np.append(0 * nuisance, weights)
         )
-        values = np.concatenate([nuisance, [0.0], shifts]) + own * mean
+        values = np.concatenate([nuisance, [0.0], prior.capture_shift(levels)]) + own * mean
         return values, mapping @ covariance @ mapping.T + hidden * np.outer(own, own)
+
+    def capture_excess(self, prior: LevelPrior, levels: Levels, precision: Floats, columns: slice) -> float:
+        """By how much the mixture of the mean capture width gives a mode more log evidence than this prior does.
+
+        Another spin can want another capture width, so the two must be judged together. `precision` is the mode's, in
+        which `columns` are those of the levels' ln Γγ.
+        """
+        weights, own = (
+            np.zeros(len(precision)),
+            Normal(self.precision[-1:, -1:], self.precision[-1, -1] * self.centre[-1:]),
+        )
+        weights[columns], mean, hidden = self._mean_capture(prior, levels)
+        variance = hidden + weights @ np.linalg.solve(precision, weights)
+        posterior, family = Normal(np.array([[1 / variance]]), np.array([mean / variance])), self.families[-1]
+        mixed = np.logaddexp.reduce(
+            np.log(family.chances) + posterior.over(own).log_evidence(family.precisions)
+        )
+        return float(mixed - posterior.log_mass + own.log_mass)
 
     def learnt(self, prior: LevelPrior, levels: Levels, mean: Floats, covariance: Floats) -> Doubts:
         """From the `posterior` of a fit with these doubts."""
@@ -174,6 +188,16 @@ class Doubts:
         """Doubts that each follow one law of every mixture, drawn given the `posterior` of a fit with these."""
         precisions = drawn(self.families, *self._separated(mean, covariance), count, rng)
         return [replace(self, centre=0 * self.centre, precision=precision) for precision in precisions]
+
+    def _mean_capture(self, prior: LevelPrior, levels: Levels) -> tuple[Floats, float, float]:
+        """Given the levels' ln Γγ: their weights in the mean capture width, its value, and its variance."""
+        weights, precision = self.capture_error / self._scatter(prior, levels), self.precision[-1, -1]
+        hidden = 1 / (precision + self.capture_error * weights.sum())
+        return (
+            hidden * weights,
+            hidden * (weights @ prior.capture_shift(levels) + precision * self.centre[-1]),
+            hidden,
+        )
 
     def _separated(self, mean: Floats, covariance: Floats) -> tuple[Normal, Normal]:
         """What the data say, and this prior."""

@@ -36,6 +36,11 @@ class Normal(NamedTuple):
     def mean(self) -> Floats:
         return np.asarray(np.linalg.solve(self.precision, self.pull[..., None]), float)[..., 0]
 
+    @property
+    def log_mass(self) -> float:
+        """The logarithm of its integral, up to a constant."""
+        return float(self.mean @ self.pull - np.linalg.slogdet(self.precision)[1]) / 2
+
     def log_evidence(self, priors: Floats) -> Floats:
         """That of each of these precisions of a prior around zero, where this is the likelihood."""
         posterior = Normal(self.precision + priors, self.pull)

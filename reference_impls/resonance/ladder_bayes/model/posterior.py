@@ -186,7 +186,7 @@ class _Cost:
         self.gaps = self.prior.close_gaps(levels)
 
         amplitude = np.sqrt(levels["neutron_width"] / self.mean_width)
-        capture = np.log(levels["capture_width"] / self.mean_capture)
+        capture = self.prior.capture_shift(levels)
         low, high = posterior.edges[levels["region"]], posterior.edges[levels["region"] + 1]
         for bound, side in (low, -1), (high, 1):
             np.copyto(
@@ -202,7 +202,7 @@ class _Cost:
             self.prior.reach(levels), amplitude_step, _LOG_CAPTURE_STEP, _FURTHER_STEP, doubts.steps
         )
         self.normal, self.centre = doubts.normal_rows(self.prior, self.levels, layout)
-        self.noise = noise
+        self.doubts, self.noise = doubts, noise
 
     def evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         """The residuals and their Jacobian."""
@@ -251,6 +251,7 @@ class _Cost:
         )
         misfit = residuals[:spacing_rows] @ residuals[:spacing_rows]
         evidence = density - np.linalg.slogdet(precision)[1] / 2 - misfit / 2
+        evidence += self.doubts.capture_excess(self.prior, levels, precision, self.capture)
 
         normal = slice(spacing_rows - size - len(self.normal), spacing_rows - size)
         order = np.argsort(levels["energy"])

@@ -140,6 +140,10 @@ class LevelPrior:
         """Each level's Γn, times the relative abundance of its nuclide."""
         return levels["neutron_width"] * self.abundance[levels["group"]]
 
+    def capture_shift(self, levels: Levels) -> Floats:
+        """ln(Γγ / its group's stated mean) of each level."""
+        return np.log(levels["capture_width"] / self.capture_width[levels["group"]])
+
     def further_width(self, levels: Levels) -> Floats:
         """The sum of each level's further widths, without their signs."""
         return np.vecdot(self.further_widths[levels["group"]], levels["further"] ** 2)

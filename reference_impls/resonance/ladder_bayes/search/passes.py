@@ -21,7 +21,7 @@ from .scan import LevelScan, invisible_share, scan
 
 _SURE, _POSSIBLE = 4.0, 2.0  # significances of a new level, in σ
 _HELPS = 12.0  # the fall in cost for which new levels are kept
-_BESIDE = 3.0  # in reaches
+_BESIDE, _DWARFS = 3.0, 2.0  # in reaches; and a factor on a significance
 _APART = 5.0  # levels this many times their reach apart are in different regions
 _CLEAR = 0.25  # a level whose Γn is known better than this may be a doublet
 _PLAIN = 0.1  # and one whose Γn is known better than this cannot be removed
@@ -99,12 +99,16 @@ class Search:
 
     def _candidates(self, survey: LevelScan) -> Iterator[Levels]:
         """Sets of new levels, to be tried in turn."""
-        # What is left beside a level is more likely its wrong spin or shape, which the passes will try.
+        # What is left beside a level is more likely its wrong spin or shape, which the passes will try. But where
+        # that dwarfs all else, weak levels elsewhere would only make up for it.
         distance = np.abs(survey.probes["energy"][:, None] - self._near()["energy"]).min(
             axis=1, initial=np.inf
         )
-        survey = replace(survey, error=np.where(distance > _BESIDE * survey.reach, survey.error, np.inf))
+        clear = replace(survey, error=np.where(distance > _BESIDE * survey.reach, survey.error, np.inf))
         highest = survey.significance.max()
+        if highest > _DWARFS * max(clear.significance.max(), _SURE):
+            yield survey.peaks(highest, _APART)
+        survey, highest = clear, clear.significance.max()
         strongest, every = (survey.peaks(least, _APART) for least in (max(_SURE, highest / _DOMINANT), _SURE))
         if len(strongest):
             yield strongest
