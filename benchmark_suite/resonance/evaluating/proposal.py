@@ -29,7 +29,7 @@ class Proposal:
     Args:
         earlier, held: whether each level is that evaluation's, and whether it keeps its spin.
         existence: the probability of each, if the fitter states one.
-        wave_probability: that of its spin group, but for the choice between two s-wave spins.
+        spin_probability: that of its spin group. As proposed, it leaves out the choice between two s-wave spins.
         nuisances: those that the windows found.
     """
 
@@ -37,7 +37,7 @@ class Proposal:
     earlier: NDArray[np.bool_]
     held: NDArray[np.bool_]
     existence: Floats | None
-    wave_probability: Floats
+    spin_probability: Floats
     nuisances: dict[str, float] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
@@ -48,7 +48,7 @@ class Proposal:
             earlier=self.earlier[kept],
             held=self.held[kept],
             existence=None if self.existence is None else self.existence[kept],
-            wave_probability=self.wave_probability[kept],
+            spin_probability=self.spin_probability[kept],
         )
 
 
@@ -90,7 +90,7 @@ def _extended(
         None
         if stated is None or proposal.existence is None
         else np.append(proposal.existence, stated.existence),
-        np.append(proposal.wave_probability, stated.spin_probability if stated else np.ones(count)),
+        np.append(proposal.spin_probability, stated.spin_probability if stated else np.ones(count)),
         found.nuisances,
         (*proposal.remarks, *found.remarks),
     )
@@ -117,5 +117,5 @@ def _with_spin(data: ResonanceData, proposal: Proposal, spin: KnownSpin) -> Prop
         proposal,
         levels=levels,
         held=proposal.held | own,
-        wave_probability=np.where(own, 1, proposal.wave_probability),
+        spin_probability=np.where(own, 1, proposal.spin_probability),
     )

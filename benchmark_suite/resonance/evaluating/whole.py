@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +18,13 @@ from .joint.distant import distant_levels
 from .joint.fit import FitPoint, JointFit
 from .joint.unknowns import Unknowns
 from .posterior import bare_estimate, posterior
-from .proposal import FitWindows, propose
+from .proposal import FitWindows, Proposal, propose
 from .spins.costs import spin_chain, spin_pairs
 
 _ROUNDS = 3  # of choosing the spins and fitting again
 _WORTH_FITTING = 0.02  # the gain in χ² a level, below which the spins are left as they are
 _VANISHED = 0.02  # of its proposed neutron width: a level that shrinks below this was the window's invention
+_COINCIDENT = 0.3  # of a level's apparent half width
 
 OnStep = Callable[[], None]
 
@@ -54,15 +56,14 @@ def fit_range(
     point = fit.solve(unknowns, unknowns.start(proposal.nuisances))
     fit.reweight(point)
     point = fit.solve(unknowns, point.vector)
-    stays = point.levels.neutron_width > _VANISHED * proposal.levels.neutron_width
-    if not (kept := stays | proposal.earlier | proposal.held).all():
-        proposal = proposal.subset(kept)
-        point = fit.solve(*unknowns.with_levels(point.vector, point.levels[kept]))
+    proposal, point = _tidied(fit, proposal, point)
     point, sure = _with_best_spins(fit, point, proposal.held)
+    proposal = replace(proposal, levels=point.levels, spin_probability=proposal.spin_probability * sure)
+    proposal, point = _tidied(fit, proposal, point, merging=True)
     if proposal.existence is None:
         estimate = bare_estimate(point)
     else:
-        estimate = posterior(point, proposal.existence, proposal.wave_probability * sure, rng)
+        estimate = posterior(point, proposal.existence, proposal.spin_probability, rng)
     return replace(estimate, remarks=(*estimate.remarks, *fit.remarks(point), *proposal.remarks))
 
 
@@ -92,6 +93,28 @@ def _problem(data: ResonanceData, levels: Ladder, on_step: OnStep) -> tuple[Join
     distant = distant_levels(data)
     fit = JointFit(replace(data, allowances=replace(data.allowances, scattering=0)), on_step)
     return fit, Unknowns(fit.data, levels, distant, fit.noise.sources.shape[1])
+
+
+def _tidied(
+    fit: JointFit, proposal: Proposal, point: FitPoint, merging: bool = False
+) -> tuple[Proposal, FitPoint]:
+    """Without the levels that have vanished. With `merging`, two of one spin group at one energy become one.
+
+    Nature does not put them so close, and their covariance would mean nothing.
+    """
+    levels, loose = point.levels, ~(proposal.earlier | proposal.held)
+    widths, labels = levels.neutron_width.copy(), levels.labels()
+    gone = loose & (widths < _VANISHED * proposal.levels.neutron_width)
+    reach = _COINCIDENT * point.unknowns.apparent_width(levels)
+    for pair in pairwise(np.lexsort([levels.energy, *np.transpose(labels)])) if merging else ():
+        weak, strong = sorted(pair, key=lambda level: (not loose[level], widths[level]))
+        is_close = labels[weak] == labels[strong] and np.ptp(levels.energy[list(pair)]) < reach[strong]
+        if is_close and loose[weak] and not gone[list(pair)].any():
+            gone[weak], widths[strong] = True, widths[strong] + widths[weak]
+    if not gone.any():
+        return proposal, point
+    kept = replace(levels, neutron_width=widths)[~gone]
+    return proposal.subset(~gone), fit.solve(*point.unknowns.with_levels(point.vector, kept))
 
 
 def _with_best_spins(fit: JointFit, point: FitPoint, held: NDArray[np.bool_]) -> tuple[FitPoint, Floats]:

@@ -156,3 +156,23 @@ def test_the_whole_range_says_what_is_wrong_and_repeats_what_most_windows_say(me
     remarks = fit_range(data, fit_windows, np.random.default_rng(0)).remarks
     assert any(re.match(r"yield: its scale is \+", remark) for remark in remarks)
     assert [each for each in remarks if "windows" in each] == ["As in 2 of 3 windows: There are 7 levels."]
+
+
+def test_two_levels_of_one_group_at_one_energy_become_one(measured):
+    data, truth = measured((400.0, 425.0))
+    levels = truth[truth.inside(data.level_range) & (truth.neutron_width > 1e-3)]
+    strongest = np.argmax(levels.neutron_width * levels.inside(data.window))
+    half = replace(
+        levels, neutron_width=np.where(np.arange(len(levels)) == strongest, 0.5, 1) * levels.neutron_width
+    )
+    doubled = Ladder.joined(half, replace(half[strongest], energy=half.energy[strongest] + 0.01))
+    spins = Knowledge(spins=(KnownSpin(levels.energy[strongest], levels.j[strongest]),))
+    told = replace(
+        data, averages=tuple(replace(g, spacing=3 * g.spacing) for g in data.averages), knowledge=spins
+    )
+    found = fit_range(told, lambda windows: [ResonanceEstimate(doubled)], np.random.default_rng(0)).ladder
+    near = found[np.abs(found.energy - levels.energy[strongest]) < 0.1]
+    assert len(near) == 1
+    assert (near.j + 0.5) @ near.neutron_width == pytest.approx(
+        (levels.j + 0.5)[strongest] * levels.neutron_width[strongest], rel=0.05
+    )

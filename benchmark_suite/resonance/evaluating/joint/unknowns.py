@@ -116,7 +116,7 @@ class Unknowns:
         size, outside = np.abs(ladder.energy), np.abs(ladder.energy - ladder.energy.clip(*self.data.window))
         levels: dict[Parameter, Floats] = {
             "energy": np.minimum(
-                np.maximum(self._apparent_width(ladder) / 2, _OUTSIDE_SHIFT * outside), _SHRINK * size
+                np.maximum(self.apparent_width(ladder) / 2, _OUTSIDE_SHIFT * outside), _SHRINK * size
             ),
             "neutron_width": _SHRINK * ladder.neutron_width,
             "capture_width": _SHRINK * ladder.capture_width,
@@ -162,7 +162,7 @@ class Unknowns:
         # Of a level outside the window only a wing is seen. It stays near its start, where the model is linear.
         inside = start.inside(self.data.window)
         distance = np.abs(start.energy - start.energy.clip(*self.data.window))
-        shift = _OUTSIDE_SHIFT * np.minimum(distance, np.abs(start.energy)) + self._apparent_width(start) * (
+        shift = _OUTSIDE_SHIFT * np.minimum(distance, np.abs(start.energy)) + self.apparent_width(start) * (
             distance < room
         )
         neutron = np.where(
@@ -184,7 +184,7 @@ class Unknowns:
             FURTHER: np.sqrt(further + _LEAST_WIDTH),
         }
 
-    def _apparent_width(self, ladder: Ladder) -> Floats:
+    def apparent_width(self, ladder: Ladder) -> Floats:
         """About the half width (eV) of each level's peak."""
         blur = instrument_width(self.data, np.abs(ladder.energy).clip(*self.data.window))
         return np.hypot(blur, ladder.total_width / 2)
