@@ -134,7 +134,13 @@ class LevelPrior:
             traces["neutron_width"] /= _TRACES
             foreign = self._impure * np.mean([self.commonness(each).sum() for each in traces])
             shares[index] = 1 / (1 + foreign / self.commonness(level).sum())
-        return shares
+        # And what is unresolved from a stronger level may be some flaw of that one's shape.
+        distance, strength = (
+            (levels["energy"] - levels["energy"][:, None]) / self.reach(levels),
+            self.strength(levels),
+        )
+        hidden = (np.exp(-(distance**2) / 2) * (strength > strength[:, None])).max(axis=1, initial=0)
+        return shares * (1 - self._impure * hidden)
 
     def strength(self, levels: Levels) -> Floats:
         """Each level's Γn, times the relative abundance of its nuclide."""
