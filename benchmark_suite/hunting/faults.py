@@ -118,7 +118,8 @@ class Examiner:
             if name not in scores:
                 continue
             crps = scores.get(name.replace("tail_score", "crps"), 0) if name.endswith("tail_score") else 0
-            if crps:
+            # Very skewed bands have a large ratio by their width alone, with the truth inside them.
+            if crps and scores.get(name.replace("tail_score", "coverage_95")) != 1:
                 nearness[name] = scores[name] / crps
             if quartile is None or not metric.is_loss or name.endswith(("crps", "tail_score")):
                 continue
