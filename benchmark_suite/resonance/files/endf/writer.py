@@ -21,7 +21,7 @@ from benchmark_suite.resonance.files.isotopes import (
 )
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Formalism, Nuclide
-from benchmark_suite.resonance.physics.theory.cold import each_nuclide
+from benchmark_suite.resonance.physics.theory.cross_sections import cross_sections
 
 from .by_group import GroupListing
 from .by_wave import WaveListing
@@ -99,7 +99,7 @@ def _lines(tape: Section) -> list[str]:
 
 def _listing(nuclide: Nuclide, levels: Ladder, lrf: int | None) -> Listing:
     """By default in the format that most codes read, if that can hold the nuclide."""
-    next(each_nuclide((nuclide,), levels))  # which refuses levels that it cannot have
+    cross_sections(nuclide, levels, [1.0], temperature=0)  # which refuses levels that it cannot have
     formats = [_FORMATS[lrf]] if lrf else list(_FORMATS.values())
     for listing in formats if nuclide.formalism is Formalism.REICH_MOORE else [WaveListing]:
         try:
