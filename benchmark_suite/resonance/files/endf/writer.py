@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +99,9 @@ def _lines(tape: Section) -> list[str]:
 
 def _listing(nuclide: Nuclide, levels: Ladder, lrf: int | None) -> Listing:
     """By default in the format that most codes read, if that can hold the nuclide."""
-    cross_sections(nuclide, levels, [1.0], temperature=0)  # which refuses levels that it cannot have
+    cross_sections(
+        replace(nuclide, limits=None), levels, [1.0], 0
+    )  # which refuses levels that it cannot have
     formats = [_FORMATS[lrf]] if lrf else list(_FORMATS.values())
     for listing in formats if nuclide.formalism is Formalism.REICH_MOORE else [WaveListing]:
         try:
