@@ -72,6 +72,7 @@ def interrupted(step, fault, write):
 @pytest.mark.parametrize("fault", ["killed", "disk full"])
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_a_fault_at_any_step_leaves_the_old_folder_or_the_new(used, monkeypatch, fault, can_exchange):
+    monkeypatch.setattr(os, "fsync", os.fstat)  # still a step, but one that does not wait for the disk
     if not can_exchange:
         monkeypatch.setattr(output, "_exchange", lambda one, other: False)
     seen = set()

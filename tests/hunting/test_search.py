@@ -119,7 +119,7 @@ def test_a_kept_case_fails_every_gate_until_the_fault_is_mended(project):
     project.env["FAULT"] = "crash"
     project.command("pytest", "--gate-accept")
     found = project.command(
-        "fitgate", "hunt", "test_level.py:level", "--fitter", "test_level.py:fit", status=1
+        "fitgate", "hunt", "test_level.py:level", "--fitter", "test_level.py:fit", "--seed", 1, status=1
     )
     assert "noise = float" not in found
     assert "Traceback" in project.command(*project.advice(found, "To keep it for every later gate"), status=1)
