@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench test lint docs timings report scores real-fits atlas
+.PHONY: bench test lint docs timings report publish scores real-fits
 
 bench: $(READY)  ## studies, gates and reports/latest/
 	$(BIN)/pytest -n auto benchmark_suite $(ARGS)
@@ -24,33 +24,64 @@ timings: $(READY)  ## the figures of docs/performance.md; needs a quiet machine
 	$(BIN)/pip install --quiet --constraint constraints.txt nereids
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The published report. Scores that reports/scores holds are not fitted again, so on a whole
-# checkout this only draws. To redo a fitter, delete its files there first.
-SAVE := --tier paper --save reports/scores --resume
-THRESHOLDS := 1,3,5,7,9,11,13,16,21,26,31,38,50,75
-
-report: scores
+report: $(READY)  ## reports/, drawn from the scores that it holds
 	$(BIN)/fitgate report reports
 
-scores: $(READY)
-	$(BIN)/fitgate run 'fusion/*' --fitter three-point --fitter gp --fitter barrier-bayes $(SAVE)
-	$(BIN)/fitgate run 'resonance/[12p]*' --fitter start-from-true --fitter feature-bank --fitter ladder-bayes $(SAVE)
-	$(BIN)/fitgate tune 'resonance/[12p]*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references $(SAVE)
-	$(BIN)/fitgate run 'fusion/wong-*' --fitter autobnn --cases 5 $(SAVE)
-	$(BIN)/fitgate run 'fusion/[cr]*' --fitter autobnn --cases 10 $(SAVE)
-
-# The report's fits of real measurements, which are not distributed with the project.
+# All that is published comes from one commit. It is gathered outside the tracked files, so that the
+# commit stays clean and an interrupted run goes on, and replaces the old only once it is whole.
+WORK := .fitgate/publish-$(shell git describe --always --dirty --exclude='*')
 DATA = $(or $(FITGATE_REFERENCE_DATA),$(error FITGATE_REFERENCE_DATA must name the folder of reference data))
-SYSTEMS := 16O_208Pb_Morton1999 40Ca_40Ca_Montagnoli2012 40Ca_48Ca_Jiang2010 48Ca_48Ca_Stefanini2009
-TANTALUM = examples/ta181.toml --data-dir $(DATA)/ta181 --compare $(DATA)/ta181/73-Ta-181g.jeff33
 
-real-fits: $(READY)
-	$(BIN)/fitgate fit $(SYSTEMS:%=$(DATA)/fusion/%.csv) --fitter barrier-bayes --fitter autobnn --out reports/real
-	$(BIN)/fitgate fit $(TANTALUM) --window 202 227 --fitter ladder-bayes --fitter aris --out reports/real/narrow
-	$(BIN)/fitgate fit $(TANTALUM) --window 150 650 --out reports/real/wide
-
-atlas: $(READY)  ## reports/atlas/, from EXFOR's entries
+publish: scores real-fits  ## every published score and fit, again; about four hours on two cores
 	$(BIN)/fitgate atlas $(DATA)/fusion-atlas --out reports/atlas
+	rm -r reports/scores reports/real
+	cp -r $(WORK)/scores reports/scores
+	cd $(WORK) && cp --parents $(PUBLISHED_OF_FITS) $(CURDIR)/reports
+	$(MAKE) report
+
+SAVE := --tier paper --save $(WORK)/scores --store $(WORK) --resume
+# A case that fails is a result too.
+RUN := run() { $(BIN)/fitgate run $(SAVE) "$$@" || [ $$? = 1 ]; }; run
+fitters = $(addprefix --fitter=,$(1))
+THRESHOLDS := 1,3,5,7,9,11,13,16,21,26,31,38,50,75
+
+scores: $(WORK)/rescored $(WORK)/exfor-odd
+	$(RUN) 'fusion/*' $(call fitters,no-data three-point gp barrier-bayes)
+	$(RUN) withheld:$(WORK)/exfor-odd $(call fitters,no-data three-point gp autobnn barrier-bayes)
+	$(RUN) 'resonance/[12p]*' $(call fitters,no-data feature-bank aris-reweighted ladder-bayes best-case start-from-true)
+	$(BIN)/fitgate tune $(SAVE) 'resonance/[12p]*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references
+
+# The fits that took a GPU are scored again from their kept estimates.
+$(WORK)/rescored: | $(READY)
+	mkdir -p $(WORK)
+	cd reports && for kept in scores/*/*/*.estimates; do cp --parents $$kept $${kept%.*}.csv $(CURDIR)/$(WORK); done
+	$(BIN)/fitgate rescore $(WORK)/scores
+	touch $@
+
+# The even entries tuned barrier-bayes.
+$(WORK)/exfor-odd:
+	mkdir -p $@ && cp $(DATA)/fusion-atlas/*[13579].x4 $@
+
+SYSTEMS := 16O_208Pb_Morton1999 40Ca_40Ca_Montagnoli2012 40Ca_48Ca_Jiang2010 48Ca_48Ca_Stefanini2009
+FIT := $(BIN)/fitgate fit --resume
+TANTALUM = examples/ta181.toml --data-dir $(DATA)/ta181 --compare $(DATA)/ladders/Ta181-endfb8.1.csv
+GOLD = examples/au197.toml --data-dir $(DATA) --compare $(DATA)/ladders/Au197-endfb8.1.csv
+# The other files of a fit repeat the measurements, which are not ours to distribute, or are large.
+PUBLISHED_OF_FITS := real/*/*/*.png real/*/*/ladder*.csv real/*/*/barrier*.csv real/*/*/peaks*.csv real/*/*/parameters.csv
+
+real-fits: $(addprefix $(WORK)/real/,fusion/$(lastword $(SYSTEMS)) window/ta181 range/ta181 range/au197)
+
+$(WORK)/real/fusion/%: | $(READY)
+	$(FIT) $(SYSTEMS:%=$(DATA)/fusion/%.csv) $(call fitters,barrier-bayes autobnn) --out $(@D)
+
+$(WORK)/real/window/ta181: | $(READY)
+	$(FIT) $(TANTALUM) --window 202 227 $(call fitters,ladder-bayes aris) --out $(@D)
+
+$(WORK)/real/range/ta181: | $(READY)
+	$(FIT) $(TANTALUM) --window 150 2550 --out $(@D)
+
+$(WORK)/real/range/au197: | $(READY)
+	$(FIT) $(GOLD) --out $(@D)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -58,8 +58,10 @@ def _resonance_faults(case: Case[Any, Any], estimate: ResonanceEstimate) -> dict
     stated, grid = estimate.uncertainty, metrics.metric_grid(case.data)
     if stated is None:
         return {}
-    truth = metrics.reactions(case.data, case.truth, grid)
-    samples = np.array([metrics.reactions(case.data, ladder, grid) for ladder in estimate.samples])
+    truth = metrics.true_reactions(case, grid)
+    samples = np.array(
+        [metrics.reactions(case.data, ladder, grid, named) for ladder, named in estimate.draws()]
+    )
     mean = np.tensordot(estimate.probabilities, samples, 1)
     sure = replace(
         stated, existence=np.ones(len(stated.energy)), spin_probability=np.ones(len(stated.energy))

@@ -27,8 +27,10 @@ WONG = "fusion/wong-k0.25-de0.5-eta1"
 
 FITTERS = """
 import time
+from benchmark_suite import declare
 from toy_domain import Mean
 
+@declare(version="1")
 def cheap(data, rng):
     return Mean(data.values.mean(axis=0), 0.025)
 

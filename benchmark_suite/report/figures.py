@@ -1,6 +1,7 @@
 """Figures of scores, for any domain. They are narrow, so that a phone can show them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from benchmark_suite.core.document import colour_of
+from benchmark_suite.core.document import NO_DATA_COLOUR, PALETTE, colour_of
 from benchmark_suite.judging.damage import FAR_WORSE
 from benchmark_suite.judging.paired import Pairs
 
-MARKERS = "osD^vP*X"
+MARKERS = dict(
+    zip([*PALETTE, NO_DATA_COLOUR], cycle("osD^vP*Xh"), strict=False)
+)  # for those who see no colour
+OFF_THE_SCALE = 100  # times the value that nine in ten lie below
 
 
 class Point(NamedTuple):
@@ -35,6 +39,9 @@ def plot_rows(
     fitters = sorted({fitter for row in points.values() for fitter in row})
     figure = Figure(figsize=(7, 1.1 + 0.1 * len(fitters) + len(points) * 0.33), layout="constrained")
     axes = figure.subplots()
+    edge = OFF_THE_SCALE * np.nanquantile(
+        [point.value for row in points.values() for point in row.values()], 0.9
+    )
     for place, fitter in enumerate(fitters):
         rows, marks = zip(
             *((i, row[fitter]) for i, row in enumerate(points.values()) if fitter in row), strict=True
@@ -44,11 +51,20 @@ def plot_rows(
             np.array(rows) + 0.5 * ((place + 0.5) / len(fitters) - 0.5),
             colour_of(fitter, domain),
         )
-        axes.hlines(height, low, high, colour, linewidth=1.2)
-        face = "white" if fitter.endswith("(oracle)") else colour
-        axes.plot(
-            value, height, MARKERS[place % len(MARKERS)], color=colour, markersize=5, label=fitter, mfc=face
-        )
+        shown, face = value <= edge, "white" if fitter.endswith("(oracle)") else colour
+        axes.hlines(height[shown], low[shown], high[shown], colour, linewidth=1.2)
+        axes.plot(value[shown], height[shown], MARKERS[colour], color=colour, ms=5, label=fitter, mfc=face)
+        for far, row in zip(value[~shown], height[~shown], strict=True):
+            axes.text(
+                1,
+                row,
+                f"{far:.1g} →",
+                color=colour,
+                size=8,
+                ha="right",
+                va="center",
+                transform=axes.get_yaxis_transform(),
+            )
     if band:
         axes.axvspan(*band, facecolor="0.9", edgecolor="0.6" if band[0] == band[1] else "none", zorder=0)
     axes.set_yticks(range(len(points)), list(points), parse_math=False)

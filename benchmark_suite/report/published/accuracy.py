@@ -1,6 +1,6 @@
 """A domain's page: how large are the errors, are the bands honest, what does it cost, and where does it fail?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -67,16 +67,8 @@ def honesty(name: str, domain: str, results: Sequence[Results]) -> Iterator[Bloc
     if not (banded := [one for one in results if "coverage_95" in one.metrics and one.fitter != YARDSTICK]):
         return
     for label, runs in _by_fitter(banded).items():
-        means = {one.study: one.summary("coverage_95").mean for one in runs}
-        inside, least = (
-            sum(HONEST[0] <= mean <= HONEST[1] for mean in means.values()),
-            min(means, key=means.__getitem__),
-        )
         yield Labelled(
-            label,
-            f"holds {HONEST[0]:.0%} to {HONEST[1]:.0%} of the truth in its 95% band"
-            f" in {inside} of {len(means)} studies."
-            f" The least is {means[least]:.0%}, in {least}, and the most {max(means.values()):.0%}.",
+            label, _coverage_in_words({one.study: one.summary("coverage_95").mean for one in runs})
         )
     figure = plot_rows(
         _points(banded, "coverage_95"), domain, "share inside the 95% band", logarithmic=False, band=HONEST
@@ -87,6 +79,17 @@ def honesty(name: str, domain: str, results: Sequence[Results]) -> Iterator[Bloc
     )
     yield Picture.of(f"{name}-coverage", caption, figure)
     yield _by_study(f"{name}-coverage", "Mean coverage_95, with its standard error.", banded, "coverage_95")
+
+
+def _coverage_in_words(means: Mapping[str, float]) -> str:
+    least, (low, high) = min(means, key=means.__getitem__), HONEST
+    if len(means) == 1:
+        return f"holds {means[least]:.1%} of the truth in its 95% band."
+    inside = sum(low <= mean <= high for mean in means.values())
+    return (
+        f"holds {low:.0%} to {high:.0%} of the truth in its 95% band in {inside} of {len(means)} studies."
+        f" The least is {means[least]:.1%}, in {least}, and the most {max(means.values()):.1%}."
+    )
 
 
 def _by_fitter(results: Sequence[Results]) -> dict[str, list[Results]]:
@@ -119,7 +122,7 @@ def _error_figure(domain: str, results: Sequence[Results]) -> Picture:
     error = registry.metrics_of(results[0])[0].name
     caption = (
         f"Mean {error} in each study, with bars of two standard errors. Further left is better, and the scale is"
-        " logarithmic. Hollow marks are oracles."
+        " logarithmic. Hollow marks are oracles, and a mean far off the scale is written at its edge."
     )
     return Picture.of(
         f"{domain}-errors", caption, plot_rows(_points(results, error), domain, f"mean {error}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, cmp_to_key
 
 import numpy as np
 
@@ -42,11 +42,13 @@ class StudyFamily:
         for one in self.results:
             if self.error.name in one.metrics:
                 runs.setdefault(one.label, []).append(one)
-        # Against the fitter with the most cases, so that none gains from having missed the hard ones.
-        common = max(runs.values(), key=lambda each: sum(len(one.outcomes) - len(one.failed) for one in each))
-        changes = {label: _change(each, common, self.error) for label, each in runs.items()}
-        order = {label: change.effect if change else np.inf for label, change in changes.items()}
-        return {label: runs[label] for label in sorted(runs, key=order.__getitem__)}
+
+        def compared(one: str, other: str) -> int:
+            """On the cases that both have, so that neither gains from having missed the hard ones."""
+            change = _change(runs[one], runs[other], self.error)
+            return int(np.sign(change.effect)) if change else 0
+
+        return {label: runs[label] for label in sorted(runs, key=cmp_to_key(compared))}
 
     @property
     def rivals(self) -> list[str]:
@@ -64,6 +66,11 @@ class StudyFamily:
             if against in self.runs
             else None
         )
+
+    def leads(self, fitter: str, against: str) -> list[bool]:
+        """For each study that both have fitted: whether the first has the lower error there."""
+        changes = (_change([one], self.runs[against], self.error) for one in self.runs[fitter])
+        return [change.effect < 0 for change in changes if change]
 
 
 def families_of(results: Sequence[Results], tables: Sequence[FamilyTable]) -> list[StudyFamily]:

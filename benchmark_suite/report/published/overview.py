@@ -39,7 +39,11 @@ def _answer(family: StudyFamily) -> str:
         return f"{best} has a mean {family.error.name} of {mean_text(family.runs[best], family.error.name)}."
     if change.interval[1] >= 0:
         return f"{best} and {others[0]} are level, within the noise."
-    return f"{best} has {np.exp(-change.effect):.1f} times less error than {others[0]}, the best rival."
+    leads = family.leads(best, others[0])
+    where = f" It leads in {sum(leads)} of {len(leads)} studies." if len(leads) > 1 else ""
+    return (
+        f"{best} has {np.exp(-change.effect):.1f} times less error than {others[0]}, the best rival.{where}"
+    )
 
 
 def _tables(families: Sequence[StudyFamily]) -> Iterator[Table]:
@@ -63,7 +67,8 @@ def _tables(families: Sequence[StudyFamily]) -> Iterator[Table]:
             rows.append([family.name, best, second, *ratios, coverage])
         errors = " or ".join(dict.fromkeys(family.error.name for family in own))
         caption = (
-            f"{domain.capitalize()}: the best fitter's {errors} as a ratio to others' on the same cases, with 95%"
-            " intervals, and how much of the truth its 95% band holds. The data that it was least tuned to come first."
+            f"{domain.capitalize()}: the best fitter's {errors} as a ratio to others' (the geometric mean over"
+            " the same cases, with its 95% interval), and how much of the truth its 95% band holds."
+            " The data that it was least tuned to come first."
         )
         yield Table(f"{domain}-overview", caption, [*header[: 5 + oracles], "coverage_95"], rows)

@@ -29,8 +29,9 @@ WHAT_IFS = {
 
 DIFFERENCES = (
     "The paper's cases are not public, so ours are other draws from a rebuilt experiment, with its own "
-    "resolution function and multiple scattering. Errors have heavy tails: a few cases with one very strong level "
-    "set the mean. Ratios to start-from-true on the same cases therefore compare better than the errors do.",
+    "resolution function and multiple scattering. The uncertainty of its background was chosen to give the paper's "
+    "scale of errors, so their agreement is calibrated. They also have heavy tails: a few cases with one very strong "
+    "level set the mean. Only the ratios to start-from-true on the same cases are a reproduction.",
     "eps_sf and eps_psf follow Eq. 5 as printed, with reduced widths γn² in eV. The paper's Table 1 has that scale, "
     "but its Tables 4-7 appear to use Γn = 2Pγn², which for these levels is 19 times smaller and makes the squared "
     "errors about 370 times smaller. Compare those rows as ratios to start-from-true.",
