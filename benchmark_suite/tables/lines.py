@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from benchmark_suite.core.errors import InputError
 from .cells import PLUS_MINUS, UNIT
 
 SPACES = " "  # as a separator: any run of spaces and tabs
-SEPARATORS = ("\t", ";", ",", "|", SPACES)
+MARKS = ("\t", ";", ",", "|")
+SEPARATORS = (*MARKS, SPACES)
 MAX_COLUMNS = 250
 MAX_LINES = 1_000_000
 MAX_LINE_LENGTH = 20_000
@@ -40,6 +42,14 @@ class Line(NamedTuple):
     number: int
     text: str
     commented: bool = False
+
+
+@dataclass(slots=True)
+class SplitLine:
+    """The cells of a line, and the comment that closes it."""
+
+    cells: list[str]
+    comment: str
 
 
 def fault(path: Path, line: int, cause: str) -> InputError:
@@ -93,8 +103,7 @@ def starts_with_number(line: Line) -> bool:
     return bool(_STARTS_WITH_NUMBER.match(line.text))
 
 
-def split(text: str, separator: str) -> tuple[list[str], str]:
-    """The cells of a line, and the comment that closes it."""
+def split(text: str, separator: str) -> SplitLine:
     comment = ""
     if ("#" in text or "!" in text or "//" in text) and (marker := _CLOSING_COMMENT.search(text)):
         in_quotes = text.count('"', 0, marker.start()) % 2
@@ -102,11 +111,11 @@ def split(text: str, separator: str) -> tuple[list[str], str]:
             text, comment = text[: marker.start()], text[marker.end() :].strip()
     if separator == SPACES:
         if _PLAIN_NUMBERS.fullmatch(text) and "+-" not in text:
-            return text.split(), comment
+            return SplitLine(text.split(), comment)
         text = re.sub(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))", "", text)
-        return [cell.strip('"') for cell in _CELL.findall(text)], comment
+        return SplitLine([cell.strip('"') for cell in _CELL.findall(text)], comment)
     if '"' in text:
         cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
     else:
         cells = text.split(separator)
-    return [cell.strip() for cell in cells], comment
+    return SplitLine([cell.strip() for cell in cells], comment)

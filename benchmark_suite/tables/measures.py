@@ -14,10 +14,11 @@ from benchmark_suite.core.errors import InputError
 
 from .cells import Cell, read_cell, shows_decimal_comma
 from .columns import Assignment
-from .layout import Grid
+from .layout.grid import Grid
 from .lines import fault, quoted
 from .quantities import Heading, Presence, Quantity, Vocabulary, relations
-from .remarks import NOT_ONE_SIGMA, Statement
+from .remarks import NOT_ONE_SIGMA
+from .statements import Statement
 from .units import ABSOLUTE, PERCENT, RELATIVE, factor_in, normalised
 
 LARGEST = 1e100  # so that no unit or relative error can overflow
@@ -78,10 +79,8 @@ class Measures:
         self._refuse_lone_unit(quantity)
         self._account(index, quantity.name, unit)
         values = numbers.values * quantity.units[unit.name]
-        excess, is_confirmed = (
-            values > quantity.ceiling,
-            unit.statement and unit.name == quantity.default_unit,
-        )
+        excess = values > quantity.ceiling
+        is_confirmed = unit.statement and unit.name == quantity.default_unit
         if 2 * excess.sum() > np.isfinite(values).sum() and not is_confirmed:
             self._refuse(excess, index, f"is too large for a {quantity.name}, as most are; state their unit")
         errors = self._errors_in_cells(quantity, index, numbers, values, unit)
@@ -122,15 +121,17 @@ class Measures:
         heading = self._found.headings[index].error or Heading()
         errors, error_unit = self._absolute(quantity, index, heading, written, values, unit)
         if error_unit.statement and error_unit.name not in (ABSOLUTE, unit.name):
-            for row in (row for row, cell in cells.items() if cell.concise):
-                raise self._fault(row, index, f"contradicts {error_unit.statement.source}")
+            concise = [row for row, cell in cells.items() if cell.concise]
+            if concise:
+                raise self._fault(concise[0], index, f"contradicts {error_unit.statement.source}")
         self.accounts[index] += f", with its error ({error_unit})"
         return errors
 
     def _error_column(self, quantity: Quantity, index: int, values: Floats, unit: _Unit) -> Floats:
         numbers = self._numbers(index)
-        for row in (row for row, cell in numbers.dressed.items() if not np.isnan(cell.error)):
-            raise self._fault(row, index, "is an error with an error")
+        for row, cell in numbers.dressed.items():
+            if not np.isnan(cell.error):
+                raise self._fault(row, index, "is an error with an error")
         errors, error_unit = self._absolute(
             quantity, index, self._found.headings[index], numbers, values, unit
         )
@@ -208,15 +209,13 @@ class Measures:
         self, quantity: Quantity, said: Sequence[Statement], default: str, inherited: str = ""
     ) -> _Unit:
         """The unit that the statements leave no doubt about. `inherited` is what ABSOLUTE amounts to."""
-        unit = _Unit(default)
-        for statement in (one for one in said if one.firm and not one.partial):
-            name = self._declared(statement)
-            if unit.statement and not (_implies(unit.name, name) or _implies(name, unit.name)):
-                raise self._objection(statement, f"contradicts {unit.statement.source}")
-            if not (unit.statement and _implies(unit.name, name)):
-                unit = _Unit(name, statement)
-        for statement in (one for one in said if one.partial or not one.firm):
-            if unit.statement and unit.name != RELATIVE and not statement.firm:
+        unit = self._followed([one for one in said if one.firm and not one.partial]) or _Unit(default)
+        # The others decide nothing, but must not point to another unit. A stated one overrules those that are
+        # not firm, unless it is RELATIVE, which leaves open whether in percent.
+        is_settled = unit.statement and unit.name != RELATIVE
+        for statement in said:
+            is_in_doubt = statement.partial if statement.firm else not is_settled
+            if not is_in_doubt:
                 continue
             name = self._declared(statement)
             if not _implies(unit.name, name) and (unit.name, name) != (ABSOLUTE, inherited):
@@ -224,6 +223,19 @@ class Measures:
                 advice = " in some rows; use one unit" if statement.partial else "; give its unit in a header"
                 raise self._objection(statement, f"may mean that the {subject} is {_Unit(name)}{advice}")
         return unit
+
+    def _followed(self, firm: Sequence[Statement]) -> _Unit | None:
+        """The most specific of the units that firm statements give. They must not contradict each other."""
+        chosen: Statement | None = None
+        unit = ""
+        for statement in firm:
+            name = self._declared(statement)
+            if chosen and _implies(unit, name):
+                continue
+            if chosen and not _implies(name, unit):
+                raise self._objection(statement, f"contradicts {chosen.source}")
+            chosen, unit = statement, name
+        return _Unit(unit, chosen) if chosen else None
 
     def _declared(self, statement: Statement) -> str:
         quantity = statement.quantity

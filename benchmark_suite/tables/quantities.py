@@ -9,6 +9,9 @@ from functools import cached_property, lru_cache
 
 from .units import ABSOLUTE, PERCENT, RELATIVE, mentions, normalised, symbol, words
 
+# The roles of words that name none of the quantities: they name an error, or something known to be none of them.
+ERROR_ROLE, OTHER_ROLE = "error", "other"
+
 
 def _any_word(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b")
@@ -60,7 +63,11 @@ _FUNCTION = _any_word(r"ln|lg|log|sqrt|times")
 
 
 class Presence(Enum):
-    """Whether a table must have a column. Without a header, all but NAMED ones are known by their order."""
+    """Whether a table must have a column. Without a header, all but NAMED ones are known by their order.
+
+    >>> Quantity("energy", ("e",), errors=Presence.NAMED).presence
+    <Presence.REQUIRED: 1>
+    """
 
     REQUIRED = auto()
     OPTIONAL = auto()
@@ -108,7 +115,7 @@ class Quantity:
         return next((unit for unit in self.units if unit.lower() == written.lower()), None)
 
     def rank(self, words: str) -> int | None:
-        """Which of the patterns is the first to name it in these words."""
+        """Which of its `headings` is the first to name it in these words: 0 is its own name, and more is vaguer."""
         if self.lookalikes.search(words):
             return None
         return next((rank for rank, pattern in enumerate(self.patterns) if pattern.search(words)), None)
@@ -209,12 +216,12 @@ class Vocabulary:
         return lookalike or bool(BYSTANDER.search(words)) or self.is_derived(words)
 
     def role(self, words: str) -> str:
-        """A quantity's name, "error" or "other"; empty for words that mean nothing here."""
+        """A quantity's name, ERROR_ROLE or OTHER_ROLE; empty for words that mean nothing here."""
         if self.error_of(words) is not None:
-            return "error"
+            return ERROR_ROLE
         if named := self.named(words):
             return named[0].name
-        return "other" if self.is_other(words) else ""
+        return OTHER_ROLE if self.is_other(words) else ""
 
     def knows(self, words: str) -> bool:
         """Whether every word is a name, or a word that joins or qualifies names."""

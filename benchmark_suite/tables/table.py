@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
 
-from .columns import Assignment, assign_columns
-from .layout import Grid, Place, Remark, read_grid
+from .columns import Assignment, assign_by_heading
+from .layout.grid import Grid, Place, Remark, read_grid
 from .lines import fault, quoted
 from .measures import Column, Measures
-from .quantities import Presence, Quantity, Vocabulary
-from .remarks import LIMIT, Statement, refuse_other_tables, reports_failure, statements
+from .positions import assign_by_position
+from .quantities import ERROR_ROLE, OTHER_ROLE, Presence, Quantity, Vocabulary
+from .remarks import LIMIT, refuse_other_tables, reports_failure
+from .statements import Statement, statements
 from .units import SCALING
 
 # A file may be this large, so that one far past its limit of rows is refused unread.
@@ -105,7 +107,8 @@ def read_table(
     """
     vocabulary = Vocabulary(quantities)
     grid = read_grid(path, read_table_text(path, max_rows) if text is None else text, vocabulary, max_rows)
-    found = assign_columns(grid, vocabulary)
+    found = assign_by_heading(grid, vocabulary)
+    assign_by_position(found, grid, vocabulary)
     unused = [column for column in range(len(grid.headings)) if column not in found.used]
     remarks = sorted([*grid.remarks, *_cells_as_remarks(grid, unused)], key=lambda remark: remark.line)
     refuse_other_tables(path, remarks, vocabulary)
@@ -159,7 +162,7 @@ def _refuse_factors(grid: Grid, found: Assignment, unused: Sequence[int], vocabu
     for column in unused:
         words = found.headings[column].words
         factor = SCALING.search(words) and vocabulary.knows(SCALING.sub("", words))
-        if factor and vocabulary.role(words) not in ("error", "other") and not grid.is_text(column):
+        if factor and vocabulary.role(words) not in (ERROR_ROLE, OTHER_ROLE) and not grid.is_text(column):
             cause = "puts a factor on the numbers; give them without it, and remove the column"
             raise grid.header_fault(f"{grid.name(column)} {cause}")
 
