@@ -1,8 +1,9 @@
 """What counts as a fault in one case. docs/hunting.md gives the rules."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,9 @@ SURPRISE = np.log(1000)  # nats, above the upper quartile of the ordinary cases'
 SAME = 1e-6  # the relative difference between the scores of one fit and its repeat
 MATTERS = np.log(1.05)  # the least change of the error that an order can be blamed for
 RESEEDS = 3  # further fits with other random numbers, to tell a difference from luck
-LEAST_TIME_LIMIT_S, SLOWER_THAN_ORDINARY = 5.0, 20
+NOISE_ALLOWED = 3  # times the range of the harm over those, which an order's effect must exceed too
+LEAST_TIME_LIMIT_S = 5.0
+SLOWER_THAN_ORDINARY, SLOWER_THAN_SLOWEST = 20, 3  # a fit hangs beyond all three limits
 
 
 class Kind(StrEnum):
@@ -68,13 +71,16 @@ class Norms:
     def of(cls, outcomes: Sequence[Outcome]) -> "Norms":
         times = [outcome.cost.wall_s for outcome in outcomes]
         # The slowest has compiled, which a case of another size may have to do again.
-        seconds = max(LEAST_TIME_LIMIT_S, SLOWER_THAN_ORDINARY * float(np.median(times)), 3 * max(times))
+        seconds = max(
+            LEAST_TIME_LIMIT_S,
+            SLOWER_THAN_ORDINARY * float(np.median(times)),
+            SLOWER_THAN_SLOWEST * max(times),
+        )
         names = {name for outcome in outcomes for name in outcome.scores}
         values = {name: [o.scores[name] for o in outcomes if name in o.scores] for name in names}
         median = {name: float(np.median(scores)) for name, scores in values.items()}
-        return cls(
-            seconds, median, {name: float(np.quantile(scores, 0.75)) for name, scores in values.items()}
-        )
+        quartile = {name: float(np.quantile(scores, 0.75)) for name, scores in values.items()}
+        return cls(seconds, median, quartile)
 
 
 @dataclass(frozen=True)
@@ -97,85 +103,104 @@ class Examiner:
     norms: Norms
 
     def fit(self, case: Case[Any, Any], seed: int, reseed: int = 0, fitter: Fitter | None = None) -> Entry:
+        """By the examined fitter, within the norms' time, unless another `fitter` is given."""
         study = replace(self.study, dataset=ListedCases(self.study.dataset.name, [case]))
         job = Job(Cases(study, seed, 1), fitter or self.fitter, reseed)
-        return self.fitting.fit([Task(job, 0)], None if fitter else self.norms.seconds)[0][0]
+        ((entry,),) = self.fitting.fit([Task(job, 0)], None if fitter else self.norms.seconds)
+        return entry
 
     def examine(self, case: Case[Any, Any], seed: int, thorough: bool) -> Examination:
-        """Only a `thorough` examination tries what must not matter, which takes several more fits."""
-        outcome = self.fit(case, seed).record.outcome
+        """It ends at the first fault. Only a `thorough` one tries what must not matter, which takes more fits."""
+        outcome = self._outcome(case, seed)
         if not outcome.ok:
             return Examination(Fault.of_failure(outcome), {})
-        nearness: dict[str, float] = {}
-        faults = [self._misses(outcome, nearness), self._rivalry(case, seed, outcome, nearness)]
-        faults += [self._invariances(case, seed, outcome)] if thorough else []
-        return Examination(next((fault for each in faults for fault in each), None), nearness)
+        fault, nearness = self._by_scores(outcome.scores)
+        if not fault and self.rival:
+            fault, to_rival = self._beside_rival(case, seed, outcome)
+            nearness = {**nearness, **to_rival}
+        if not fault and thorough:
+            fault = self._repeated(case, seed, outcome) or self._rearranged(case, seed)
+        return Examination(fault, nearness)
 
-    def _misses(self, outcome: Outcome, nearness: dict[str, float]) -> Iterator[Fault]:
-        scores = outcome.scores
+    def _outcome(self, case: Case[Any, Any], seed: int, reseed: int = 0) -> Outcome:
+        return self.fit(case, seed, reseed).record.outcome
+
+    def _by_scores(self, scores: Mapping[str, float]) -> Examination:
+        """Errors and log scores are held against the ordinary cases', and bands against their own width."""
+        nearness, far_outside = {}, []
         for metric in registry.metrics_of(self.study):
             name, quartile = metric.name, self.norms.quartile.get(metric.name)
             if name not in scores:
                 continue
-            crps = scores.get(name.replace("tail_score", "crps"), 0) if name.endswith("tail_score") else 0
-            # Very skewed bands have a large ratio by their width alone, with the truth inside them.
-            if crps and scores.get(name.replace("tail_score", "coverage_95")) != 1:
-                nearness[name] = scores[name] / crps
-            if quartile is None or not metric.is_loss or name.endswith(("crps", "tail_score")):
+            if (ratio := _tails_over_crps(name, scores)) is not None:
+                nearness[name] = ratio
+                if ratio > SURE_AND_WRONG:
+                    far_outside.append(name)
+            if quartile is None or name.endswith(("crps", "tail_score")):
                 continue
             usual = f"{name} is {scores[name]:.3g}, and below {quartile:.3g} in three of four ordinary cases"
-            if metric.log_score and scores[name] > quartile + SURPRISE and not self._has_bands(name, scores):
-                yield Fault(Kind.SURE_AND_WRONG, usual)
-            elif metric.floor:
-                nearness[name] = np.log1p(scores[name] / self._floor(name, quartile))
-                if scores[name] > ABSURD * self._floor(name, quartile):
-                    yield Fault(Kind.NONSENSE, usual)
-        for name, ratio in nearness.items():
-            if name.endswith("tail_score") and ratio > SURE_AND_WRONG:
-                text = f"the truth lies as far outside its bands as 8σ does, or further ({name} is {scores[name]:.3g})"
-                yield Fault(Kind.SURE_AND_WRONG, text)
+            if metric.log_score and scores[name] > quartile + SURPRISE and not _has_bands(name, scores):
+                return Examination(Fault(Kind.SURE_AND_WRONG, usual), nearness)
+            if metric.floor:
+                ordinary = self._floor(name, quartile)
+                nearness[name] = np.log1p(scores[name] / ordinary)
+                if scores[name] > ABSURD * ordinary:
+                    return Examination(Fault(Kind.NONSENSE, usual), nearness)
+        if not far_outside:
+            return Examination(None, nearness)
+        name = far_outside[0]
+        text = (
+            f"the truth lies as far outside its bands as 8σ does, or further ({name} is {scores[name]:.3g})"
+        )
+        return Examination(Fault(Kind.SURE_AND_WRONG, text), nearness)
 
-    def _rivalry(
-        self, case: Case[Any, Any], seed: int, outcome: Outcome, nearness: dict[str, float]
-    ) -> Iterator[Fault]:
-        if self.rival is None or not (other := self.fit(case, seed, fitter=self.rival).record.outcome).ok:
-            return
-        nearness["rival"] = self._harm(other, outcome)
-        again = (self.fit(case, seed, reseed).record.outcome for reseed in range(1, RESEEDS + 1))
-        if nearness["rival"] > FAR_WORSE and all(
-            not one.ok or self._harm(other, one) > FAR_WORSE for one in again
-        ):
-            ours, theirs = outcome.scores[self._ranking], other.scores[self._ranking]
-            yield Fault(Kind.WORSE, f"{self._ranking} is {ours:.3g}, where {self.rival} has {theirs:.3g}")
+    def _beside_rival(self, case: Case[Any, Any], seed: int, outcome: Outcome) -> Examination:
+        """To be far worse is a fault only if it stays so with other random numbers."""
+        rivals = self.fit(case, seed, fitter=self.rival).record.outcome
+        if not rivals.ok:
+            return Examination(None, {})
+        nearness = {"rival": self._harm(rivals, outcome)}
+        refits = (self._outcome(case, seed, reseed) for reseed in range(1, RESEEDS + 1))
+        if any(one.ok and self._harm(rivals, one) <= FAR_WORSE for one in chain([outcome], refits)):
+            return Examination(None, nearness)
+        ours, theirs = outcome.scores[self._ranking], rivals.scores[self._ranking]
+        text = f"{self._ranking} is {ours:.3g}, where {self.rival} has {theirs:.3g}"
+        return Examination(Fault(Kind.WORSE, text), nearness)
 
-    def _invariances(self, case: Case[Any, Any], seed: int, outcome: Outcome) -> Iterator[Fault]:
-        repeat = self.fit(case, seed).record.outcome
+    def _repeated(self, case: Case[Any, Any], seed: int, outcome: Outcome) -> Fault | None:
+        """The same fit must give the same metrics. A fitter's own diagnostics, such as a stopwatch, may differ."""
+        repeat = self._outcome(case, seed)
         if not repeat.ok:
-            yield Fault.of_failure(repeat)
+            return Fault.of_failure(repeat)
+        metrics = {metric.name for metric in registry.metrics_of(self.study)}
         for name, value in outcome.scores.items():
-            known = any(metric.name == name for metric in registry.metrics_of(self.study))  # and no stopwatch
-            if known and not np.isclose(
-                value, (again := repeat.scores.get(name, np.nan)), rtol=SAME, atol=1e-12
-            ):
+            again = repeat.scores.get(name, np.nan)
+            if name in metrics and not np.isclose(value, again, rtol=SAME, atol=1e-12):
                 text = f"with the same random numbers, {name} is {value:.7g} and then {again:.7g}; draw only from rng"
-                yield Fault(Kind.UNREPEATABLE, text)
-        domain = registry.domain(self.study.domain)
-        for order, pair in domain.rearrangements(case).items() if isinstance(domain, Rearranges) else ():
-            yield from self._order(order, pair, seed)
+                return Fault(Kind.UNREPEATABLE, text)
+        return None
 
-    def _order(self, order: str, pair: Sequence[Case[Any, Any]], seed: int) -> Iterator[Fault]:
+    def _rearranged(self, case: Case[Any, Any], seed: int) -> Fault | None:
+        domain = registry.domain(self.study.domain)
+        if isinstance(domain, Rearranges):
+            for order, pair in domain.rearrangements(case).items():
+                if fault := self._effect_of(order, pair, seed):
+                    return fault
+        return None
+
+    def _effect_of(self, order: str, pair: Sequence[Case[Any, Any]], seed: int) -> Fault | None:
         """Another order may meet other random numbers, so its effect must stand clear of theirs."""
-        runs: list[list[Outcome]] = []
+        runs: list[list[Outcome]] = []  # a row for each stream of random numbers, and a column for each order
         for reseed in range(RESEEDS + 1):
-            runs.append([self.fit(case, seed, reseed).record.outcome for case in pair])
+            runs.append([self._outcome(case, seed, reseed) for case in pair])
             if failed := [outcome for outcome in runs[-1] if not outcome.ok]:
-                yield Fault(Kind.ORDER, f"in a trial of {order}, it fails: {failed[0].message}")
-                return
+                return Fault(Kind.ORDER, f"in a trial of {order}, it fails: {failed[0].message}")
             harms = np.array([[self._harm(runs[0][0], outcome) for outcome in run] for run in runs])
-            if abs(np.diff(harms.mean(axis=0))[0]) < MATTERS + 3 * np.ptp(harms, axis=0).max():
-                return
+            effect, noise = np.ptp(harms.mean(axis=0)), np.ptp(harms, axis=0).max()
+            if effect < MATTERS + NOISE_ALLOWED * noise:
+                return None
         one, other = (outcome.scores[self._ranking] for outcome in runs[0])
-        yield Fault(Kind.ORDER, f"{order} changes {self._ranking} from {one:.4g} to {other:.4g}")
+        return Fault(Kind.ORDER, f"{order} changes {self._ranking} from {one:.4g} to {other:.4g}")
 
     @property
     def _ranking(self) -> str:
@@ -187,10 +212,23 @@ class Examiner:
         return float(np.log((new.scores[self._ranking] + floor) / (old.scores[self._ranking] + floor)))
 
     def _floor(self, name: str, ordinary: float) -> float:
+        """An `ordinary` score, or the metric's own floor if that is higher."""
         metric = next(metric for metric in registry.metrics_of(self.study) if metric.name == name)
         return max(ordinary, metric.scaled_to(np.array([ordinary])).floor or 0)
 
-    @staticmethod
-    def _has_bands(name: str, scores: Mapping[str, float]) -> bool:
-        """A quantity that has them is judged by them, whatever its scale."""
-        return f"{name.rpartition('.')[0]}.tail_score" in scores
+
+def _tails_over_crps(name: str, scores: Mapping[str, float]) -> float | None:
+    """For a score such as `tau.tail_score`, its ratio to `tau.crps`, which grows as the truth leaves the bands."""
+    if not name.endswith("tail_score"):
+        return None
+    prefix = name.removesuffix("tail_score")
+    crps = scores.get(f"{prefix}crps")
+    # Very skewed bands have a large ratio by their width alone, with the truth inside them.
+    if not crps or scores.get(f"{prefix}coverage_95") == 1:
+        return None
+    return scores[name] / crps
+
+
+def _has_bands(name: str, scores: Mapping[str, float]) -> bool:
+    """A quantity that has them is judged by them, whatever its scale."""
+    return f"{name.rpartition('.')[0]}.tail_score" in scores

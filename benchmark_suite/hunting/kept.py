@@ -64,7 +64,9 @@ def with_kept_cases(judgement: Judgement, runner: Runner, job: Job, baselines: B
     paths = [kept_path(baselines, study, name) for name in sorted(names)]
     listed = [case for path in paths for text in baselines.texts(path) for case in _parse(text, path)]
     kept = {case.recipe: case for case in listed if case.study == study.name or _is_of(study, case)}
-    if kept and runner.run.reuse is Reuse.READ_ONLY:
+    if not kept:
+        return judgement
+    if runner.run.reuse is Reuse.READ_ONLY:
         text = f"{len(kept)} kept cases were not tried, since the gate is read-only"
         return judgement.adding([Finding(State.INCONCLUSIVE, Check.KEPT, text)])
     for case in kept.values():
@@ -75,7 +77,7 @@ def with_kept_cases(judgement: Judgement, runner: Runner, job: Job, baselines: B
             judgement = judgement.adding(
                 [Finding(State.FAIL, Check.KEPT, text)], advice=[step] if study.selector else []
             )
-    return judgement.adding(notes=[f"{len(kept)} kept cases were tried again" * bool(kept)])
+    return judgement.adding(notes=[f"{len(kept)} kept cases were tried again"])
 
 
 def _is_of(study: Study, kept: KeptCase) -> bool:
@@ -90,11 +92,8 @@ def _faults(runner: Runner, study: Study, fitter: Fitter, kept: KeptCase) -> Ite
         yield f"the generator changed, and a kept case ({kept.fault}) with it; delete that from its {SUFFIX} file"
         return
     rival = Fitter.of(kept.rival, runner.run.places) if kept.rival else None
-    if (
-        fault := Examiner(runner.fitting, study, fitter, rival, kept.norms)
-        .examine(case, recipe.seed, True)
-        .fault
-    ):
+    examiner = Examiner(runner.fitting, study, fitter, rival, kept.norms)
+    if fault := examiner.examine(case, recipe.seed, thorough=True).fault:
         yield f"in a kept case it {fault.kind}: {fault.text}"
 
 

@@ -12,6 +12,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import hypothesis
+import numpy as np
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 
@@ -27,10 +28,10 @@ from .steering import MEDIAN_RANK, TOP_RANK, Call, Recipe, make_case
 ORDINARY_CASES, FEWEST_ORDINARY = 30, 3
 ORDINARY_SHARE, THOROUGH_SHARE, SHRINKING_SHARE = 0.15, 0.15, 0.1  # of the time
 FIRST_FITS_S = 60.0  # the least time for a fit, until the usual one is known or one is declared
-MOST_LUCK = (
-    16.0  # the sum of z² over the set draws of unbounded distributions; more would wrong an honest fitter
-)
+# The sum of z² over the set draws of unbounded distributions, as for one of 4σ. More would wrong an honest fitter.
+MOST_LUCK = 16.0
 ROUND_S = 5.0  # hypothesis spends the second half of a round climbing, which finds peaks but few new cases
+ROUND_CASES = (20, 2000)  # the least and the most, however quick the fits are
 MOST_SET = 4  # draws that the search sets in one case
 MOST_CALMED = 16  # draws of one line of code; more are taken for noise
 
@@ -139,7 +140,7 @@ class _Searcher:
         with suppress(_Stop):
             while not self._find:
                 rate = len(self._seen) / (time.time() - self._start + 1e-3)
-                size, base = int(min(max(20, rate * ROUND_S), 2000)), int(rng.integers(10**9))
+                size, base = int(np.clip(rate * ROUND_S, *ROUND_CASES)), int(rng.integers(10**9))
                 # Fresh cases as the study draws them, since a fault may hide anywhere; then a guided round.
                 for seed in range(base, base + size):
                     if self._try(Recipe(seed)).fault:
@@ -231,7 +232,9 @@ class _Searcher:
 def _ranks(calls: Sequence[Call], pushes: Sequence[_Push]) -> dict[int, int]:
     """Any corner may be combined with any other, but not any bad luck."""
     lines, ranks, luck = _by_line(calls), {}, 0.0
-    for push in pushes if lines else ():
+    if not lines:
+        return {}
+    for push in pushes:
         line = lines[push.line % len(lines)]
         draw = line[push.draw % len(line)]
         if not any(call.bounded and draw in call.draws for call in calls):

@@ -28,12 +28,8 @@ STEERED = {
     **dict.fromkeys(["negative_binomial", "normal", "uniform", "vonmises"], 2),
     "triangular": 3,
 }
-BOUNDED = {
-    "random",
-    "uniform",
-    "integers",
-    "triangular",
-}  # whose ends are corners, and no strokes of bad luck
+# Those whose ends are corners of the study's range, and no strokes of bad luck.
+BOUNDED = {"random", "uniform", "integers", "triangular"}
 
 
 @dataclass(frozen=True)
@@ -51,15 +47,18 @@ class Recipe:
                 runs[-1][1] = draw
             else:
                 runs.append([draw, draw, rank])
-        parts = (f"{first}{f'-{last}' * (last > first)}:{rank}" for first, last, rank in runs)
+        parts = (
+            f"{first}-{last}:{rank}" if last > first else f"{first}:{rank}" for first, last, rank in runs
+        )
         return ",".join([str(self.seed), *parts])
 
     @classmethod
     def parse(cls, text: str) -> "Recipe":
         if not re.fullmatch(r"\d+(,\d{1,6}(-\d{1,6})?:\d{1,4})*", text):
             raise InputError(f"{text!r:.60} is not a case as `fitgate hunt` prints it")
-        runs = re.findall(r",(\d+)(?:-(\d+))?:(\d+)", text)
-        ranks = {d: min(int(r), TOP_RANK) for a, b, r in runs for d in range(int(a), int(b or a) + 1)}
+        ranks: dict[int, int] = {}
+        for first, last, rank in re.findall(r",(\d+)(?:-(\d+))?:(\d+)", text):
+            ranks |= dict.fromkeys(range(int(first), int(last or first) + 1), min(int(rank), TOP_RANK))
         return cls(int(text.partition(",")[0]), ranks)
 
 

@@ -1,5 +1,4 @@
 """Where scores become verdicts, baselines and choices of hyperparameters."""
 
-BUDGET = (
-    4  # an unsure gate may fit this many times its cases; here, since options need it before NumPy is loaded
-)
+# An unsure gate may fit this many times its cases. It stands here, since options need it before NumPy is loaded.
+BUDGET = 4

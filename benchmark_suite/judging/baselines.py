@@ -55,7 +55,8 @@ class Baselines:
         siblings = self._files(path.parent)
         for name in filter(None, [fitter, self.was]):
             own = self.path(study, name, seed)
-            for place in [own] if own in siblings else self._shipped(name, own.relative_to(self.folder)):
+            place = own if own in siblings else self._shipped(name, own.relative_to(self.folder))
+            if place:
                 baseline = self._read(place)
                 if (baseline.study, baseline.fitter, baseline.seed) != (study, name, seed):
                     whose = f"{baseline.fitter} on {baseline.study} with seed {baseline.seed}"
@@ -98,14 +99,15 @@ class Baselines:
             return scorefile.load(path)
         return scorefile.loads(self._at_ref(path), f"{self.places.shown(path)} at {self.ref}")
 
-    def _shipped(self, fitter: str, name: Path) -> list[Path]:
+    def _shipped(self, fitter: str, name: Path) -> Path | None:
+        """The file of this `name` among the baselines in a registered fitter's own package, if there is one."""
         if not self.shipped or self.ref or fitter not in registry.fitters():
-            return []
-        spec = find_spec(
-            registry.fitters()[fitter].get(name.parts[0], fitter).partition(":")[0].partition(".")[0]
-        )
-        paths = [Path(folder, BASELINES, name) for folder in (spec and spec.submodule_search_locations) or ()]
-        return [path for path in paths if path.exists()]
+            return None
+        domain = name.parts[0]
+        module = registry.fitters()[fitter].get(domain, fitter).partition(":")[0]
+        package = find_spec(module.partition(".")[0])
+        folders = (package and package.submodule_search_locations) or ()
+        return next(filter(Path.exists, (Path(folder, BASELINES, name) for folder in folders)), None)
 
 
 def check_same_cases(baseline: Results, results: Results) -> None:

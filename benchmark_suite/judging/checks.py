@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.metric import Metric
-from benchmark_suite.core.results import Results
+from benchmark_suite.core.results import Outcome, Results
 
 from .damage import FAR_WORSE, Refit, damage
 from .paired import LARGEST_RATIO, Change, Pairs, coverage_change, format_change, format_harm, mean_change
 from .verdict import Check, Finding, State
 
-FALSE_ALARM_RATE = 0.01
+FALSE_ALARM_RATE = 0.01  # of a whole run of a domain's gates
 LOOKS = 3  # a gate that is unsure fits more cases, twice at most
-SHIFT_MARGIN = np.log(1.05)
-SHIFT_OF_INTEREST = np.log(1.25)
-TOLERANCES_OF_INTEREST = 5  # for a coverage, that is 0.1
+# Harms are logarithms of factors. benchmarks/gate_power.py measures the error rates that these give.
+SHIFT_MARGIN = np.log(1.05)  # a smaller shift never fails, however sure it is
+SHIFT_OF_INTEREST = np.log(1.25)  # a gate that cannot rule this out is inconclusive
+TOLERANCES_OF_INTEREST = 5  # the same for a coverage, in its metric's tolerances: 0.1
+RULED_OUT = 0.05  # a change is ruled out if it lies beyond the one-sided bound with this tail
 UNCHANGED = 0.01  # the harm below which a case has not moved
 WORST_NAMED = 3
 FEWEST_FOR_SPREAD = 5  # fewer shares can all be 0 or all 1 by chance
@@ -30,7 +33,10 @@ class Rules:
     """What a gate asks.
 
     Args:
-        studies: the size of the declared family: the domain's studies, whichever of them are run.
+        metrics: the study's. The first is the error that ranks fitters.
+        studies: how many share the rate of false alarms: all of the domain's, whichever of them are run.
+        failure_budget: how many cases may newly fail.
+        limits: by metric, the range that its mean must stay in, whatever the old scores.
         usual_cases: the size of an ordinary run, from which `limits` hold strictly.
         cost_factor: the growth of CPU time or memory that fails, where both fitters ran on one machine.
         looks: how often the gate may judge, with more cases each time.
@@ -51,29 +57,31 @@ class Rules:
         return FALSE_ALARM_RATE / max(1, self.studies) / max(1, gated) / self.looks
 
 
+class _Fitted(NamedTuple):
+    """A case that both runs fitted."""
+
+    case: int
+    old: Outcome
+    new: Outcome
+
+
 def compare(old: Results, new: Results, rules: Rules, refit: Refit | None = None) -> list[Finding]:
     """Every check of `new` against the same cases of `old`. Without `refit`, damage stands unconfirmed."""
-    findings = [*new_failures(new, old.failed, rules.failure_budget), *thresholds(new, rules)]
-    findings += _unpaired(old, new, rules.metrics)
-    gated = [
-        pairs for metric in rules.metrics if metric.gated and len((pairs := Pairs.of(old, new, metric)).cases)
+    outcomes = enumerate(zip(old.outcomes, new.outcomes, strict=False))
+    fitted = [_Fitted(case, before, after) for case, (before, after) in outcomes if before.ok and after.ok]
+    return [
+        *new_failures(new, old.failed, rules.failure_budget),
+        *thresholds(new, rules),
+        *_too_few(len(fitted), old, new),
+        *_lost_metrics(fitted, rules.metrics),
+        *_waiting_metrics(old, new, rules.metrics),
+        *_changed_scores(old, new, rules, refit),
+        *_costs(fitted, rules.cost_factor),
     ]
-    losses = [pairs for pairs in gated if pairs.metric.is_loss]
-    moved = {case for pairs in losses for case in pairs.cases[np.abs(pairs.harm) > UNCHANGED].tolist()}
-    for pairs in gated:
-        if pairs.metric.is_loss:
-            findings.append(shift := _shift(pairs, rules.alpha))
-            # Where most cases are far worse, the shift has said all.
-            if shift.state is not State.FAIL or np.median(pairs.harm) < FAR_WORSE:
-                findings += damage(pairs, refit, mostly_unchanged=len(moved) < len(pairs.cases) / 2)
-        else:
-            findings.append(_coverage(pairs, rules.alpha))
-    if rules.cost_factor:
-        findings += _costs(old, new, rules.cost_factor)
-    return findings
 
 
 def new_failures(new: Results, known: Sequence[int], budget: int) -> Iterator[Finding]:
+    """Failed cases other than the `known` ones. No `budget` excuses a run in which all have failed."""
     if fresh := sorted(set(new.failed) - set(known)):
         named = "; ".join(
             f"case {i} {new.outcomes[i].status}: {new.outcomes[i].message}" for i in fresh[:WORST_NAMED]
@@ -90,39 +98,65 @@ def thresholds(new: Results, rules: Rules) -> Iterator[Finding]:
         (cases,) = np.nonzero(np.isfinite(values))
         if not len(cases):
             yield Finding(State.FAIL, Check.LIMITS, f"{name} has limits, but was not scored")
-        elif not low <= (mean := values[cases].mean()) <= high:
-            excess = values[cases] - high if mean > high else low - values[cases]
-            change = mean_change(excess)
-            beyond_doubt = len(cases) >= FEWEST_FOR_SPREAD and change.effect > change.reach(rules.alpha)
-            state = State.FAIL if beyond_doubt or len(values) >= rules.usual_cases else State.INCONCLUSIVE
-            text = (
-                f"mean {name} is {mean:.3g} ± {change.error:.2g}, outside its limits of {low:g} to {high:g}"
-            )
-            yield Finding(state, Check.LIMITS, text, _worst_quarter(cases.tolist(), excess))
+            continue
+        mean = values[cases].mean()
+        if low <= mean <= high:
+            continue
+        excess = values[cases] - high if mean > high else low - values[cases]
+        change = mean_change(excess)
+        beyond_doubt = len(cases) >= FEWEST_FOR_SPREAD and change.effect > change.reach(rules.alpha)
+        state = State.FAIL if beyond_doubt or len(values) >= rules.usual_cases else State.INCONCLUSIVE
+        text = f"mean {name} is {mean:.3g} ± {change.error:.2g}, outside its limits of {low:g} to {high:g}"
+        yield Finding(state, Check.LIMITS, text, _worst_quarter(cases.tolist(), excess))
 
 
-def _unpaired(old: Results, new: Results, metrics: Sequence[Metric]) -> Iterator[Finding]:
-    """Cases that one run failed, and metrics that only one run has."""
-    both = [
-        (i, a, b) for i, (a, b) in enumerate(zip(old.outcomes, new.outcomes, strict=False)) if a.ok and b.ok
-    ]
-    if len(both) < len(new.outcomes) / 2:
-        text = f"{len(both)} of {len(new.outcomes)} cases were fitted in both runs, too few to compare"
-        if causes := [outcome.message for outcome in old.outcomes if outcome.message]:
-            text += f"; the old fitter's first failure: {causes[0]}"
-        yield Finding(State.INCONCLUSIVE if both else State.FAIL, Check.RUN, text)
-    # An estimate that stops stating something is worse, even where that is not gated.
-    lost = {m.name: [i for i, a, b in both if m.name in a.scores and m.name not in b.scores] for m in metrics}
-    if names := [name for name, cases in lost.items() if cases]:
-        cases = sorted({case for name in names for case in lost[name]})
-        text = (
-            f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} no longer scored in {len(cases)} cases"
-        )
-        yield Finding(State.FAIL, Check.SCORES, text, cases)
+def _too_few(fitted: int, old: Results, new: Results) -> Iterator[Finding]:
+    """Fewer than half of the cases do not stand for the study."""
+    if fitted >= len(new.outcomes) / 2:
+        return
+    text = f"{fitted} of {len(new.outcomes)} cases were fitted in both runs, too few to compare"
+    if causes := [outcome.message for outcome in old.outcomes if outcome.message]:
+        text += f"; the old fitter's first failure: {causes[0]}"
+    yield Finding(State.INCONCLUSIVE if fitted else State.FAIL, Check.RUN, text)
+
+
+def _lost_metrics(fitted: Sequence[_Fitted], metrics: Sequence[Metric]) -> Iterator[Finding]:
+    """An estimate that stops stating something is worse, even where that is not gated."""
+    names, cases = [], set()
+    for name in (metric.name for metric in metrics):
+        if lost := {one.case for one in fitted if name in one.old.scores and name not in one.new.scores}:
+            names.append(name)
+            cases |= lost
+    if names:
+        verb = "is" if len(names) == 1 else "are"
+        text = f"{', '.join(names)} {verb} no longer scored in {len(cases)} cases"
+        yield Finding(State.FAIL, Check.SCORES, text, sorted(cases))
+
+
+def _waiting_metrics(old: Results, new: Results, metrics: Sequence[Metric]) -> Iterator[Finding]:
     gated = [metric.name for metric in metrics if metric.gated]
     if names := [name for name in gated if name in new.metrics and name not in old.metrics]:
         text = f"not judged, since the old scores lack them: {', '.join(names)}"
         yield Finding(State.INCONCLUSIVE, Check.WAITING, text)
+
+
+def _changed_scores(old: Results, new: Results, rules: Rules, refit: Refit | None) -> Iterator[Finding]:
+    """For each gated metric, the change of its coverage, or the shift of its loss and the damage to single cases."""
+    gated = [Pairs.of(old, new, metric) for metric in rules.metrics if metric.gated]
+    gated = [pairs for pairs in gated if len(pairs.cases)]
+    moved: set[int] = set()  # the cases in which any loss has changed
+    for pairs in gated:
+        if pairs.metric.is_loss:
+            moved.update(pairs.cases[np.abs(pairs.harm) > UNCHANGED].tolist())
+    for pairs in gated:
+        if not pairs.metric.is_loss:
+            yield _coverage(pairs, rules.alpha)
+            continue
+        shift = _shift(pairs, rules.alpha)
+        yield shift
+        # Where most cases are far worse, the shift has said all.
+        if shift.state is not State.FAIL or np.median(pairs.harm) < FAR_WORSE:
+            yield from damage(pairs, refit, mostly_unchanged=len(moved) < len(pairs.cases) / 2)
 
 
 def _shift(pairs: Pairs, alpha: float) -> Finding:
@@ -137,12 +171,10 @@ def _shift(pairs: Pairs, alpha: float) -> Finding:
     )
     if state is State.INCONCLUSIVE and change.effect > -SHIFT_MARGIN:
         least = change.detectable(alpha)
-        blind = least > np.log(LARGEST_RATIO) / 2
-        text += (
-            "; too few cases to tell"
-            if blind
-            else f"; too noisy to detect less than {format_harm(least, metric)}"
-        )
+        if least > np.log(LARGEST_RATIO) / 2:
+            text += "; too few cases to tell"
+        else:
+            text += f"; too noisy to detect less than {format_harm(least, metric)}"
     return _finding(state, text, pairs, pairs.harm)
 
 
@@ -162,9 +194,11 @@ def _coverage(pairs: Pairs, alpha: float) -> Finding:
 
 
 def _state(change: Change, alpha: float, margin: float, of_interest: float) -> State:
+    """A change counts if it exceeds the `margin` and is significant. Otherwise it passes, unless it looks worse
+    than the margin or cannot be told from one `of_interest`."""
     if abs(change.effect) > margin and change.significant(alpha):
         return State.FAIL if change.effect > 0 else State.IMPROVED
-    undecided = change.effect > margin or change.effect + change.reach(0.05) > of_interest
+    undecided = change.effect > margin or change.effect + change.reach(RULED_OUT) > of_interest
     return State.INCONCLUSIVE if undecided else State.PASS
 
 
@@ -175,16 +209,17 @@ def _finding(state: State, text: str, pairs: Pairs, harm: Floats) -> Finding:
 
 
 def _worst_quarter(cases: Sequence[int], harm: Floats) -> list[int]:
+    """The worst first. `pattern` looks for what they have in common."""
     return [cases[i] for i in np.argsort(-harm, kind="stable")[: max(WORST_NAMED, len(cases) // 4)]]
 
 
-def _costs(old: Results, new: Results, factor: float) -> Iterator[Finding]:
-    costs = [(a.cost, b.cost) for a, b in zip(old.outcomes, new.outcomes, strict=False) if a.ok and b.ok]
-    if not costs:
+def _costs(fitted: Sequence[_Fitted], factor: float | None) -> Iterator[Finding]:
+    if not factor or not fitted:
         return
-    warm = [pair for pair in costs if not any(cost.first for cost in pair)] or costs
-    cpu_s = np.mean([(a.cpu_s, b.cpu_s) for a, b in warm], axis=0)
-    memory_gb = np.max([(a.memory_gb, b.memory_gb) for a, b in costs], axis=0)
+    # The first fit of a process also pays for its imports and compiling.
+    warm = [one for one in fitted if not (one.old.cost.first or one.new.cost.first)] or fitted
+    cpu_s = np.mean([(one.old.cpu_s, one.new.cpu_s) for one in warm], axis=0)
+    memory_gb = np.max([(one.old.cost.memory_gb, one.new.cost.memory_gb) for one in fitted], axis=0)
     for what, (before, after), floor, unit in (
         ("the CPU time of a case", cpu_s, CPU_FLOOR_S, "s"),
         ("the peak of memory", memory_gb, MEMORY_FLOOR_GB, "GB"),

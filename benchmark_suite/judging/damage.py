@@ -54,7 +54,8 @@ def damage(pairs: Pairs, refit: Refit | None, mostly_unchanged: bool) -> Iterato
     cases, name = pairs.cases[suspects].tolist(), pairs.metric.name
     text = f"{name} is far worse in {len(cases)} of {len(harm)} cases"
     text += f", by up to {format_harm(harm.max(), pairs.metric)}: {pairs.named(cases[:MOST_NAMED])}"
-    text += " and more" * (len(cases) > MOST_NAMED)
+    if len(cases) > MOST_NAMED:
+        text += " and more"
     if refit:
         text += f"; {np.sum(lasting > FAR_WORSE)} of the {len(lasting)} refitted stay so with other random numbers"
     yield Finding(State.FAIL if failed else State.INCONCLUSIVE, Check.DAMAGE, text, cases)

@@ -22,6 +22,8 @@ from .paired import format_change, format_harm, loss_change
 from .pattern import pattern
 from .verdict import Check, Finding, Judgement, State, Step, Verdict
 
+NOTED_DRIFT = SHIFT_MARGIN / 5  # 1%
+
 
 @dataclass(frozen=True)
 class Contender:
@@ -88,16 +90,17 @@ class Judge:
             check_same_cases(baseline, results)
         except InputError as error:
             judgement = self.alone(results).adding([Finding(State.FAIL, Check.BASELINE, str(error))])
-            for name in error.candidates if isinstance(error, NoBaseline) else ():
-                judgement = judgement.adding(
-                    advice=[Step(f"If it is {name} renamed", self.command(was=name))]
-                )
+            if isinstance(error, NoBaseline):
+                renames = [
+                    Step(f"If it is {name} renamed", self.command(was=name)) for name in error.candidates
+                ]
+                judgement = judgement.adding(advice=renames)
         else:
             judgement = self._compare(Contender.stored(baseline), new, results)
-            renamed = f"compared with the baseline of {baseline.fitter}, taken for its former name"
-            judgement = judgement.adding(
-                notes=[renamed * (baseline.fitter != new.name), drift_note(baseline)]
-            )
+            if baseline.fitter != new.name:
+                renamed = f"compared with the baseline of {baseline.fitter}, taken for its former name"
+                judgement = judgement.adding(notes=[renamed])
+            judgement = judgement.adding(notes=[drift_note(baseline)])
         steps = list(
             advice.baseline_steps(judgement.verdict, self.command, baselines.ref, _is_unchanged(judgement))
         )
@@ -114,6 +117,7 @@ class Judge:
         )
 
     def _compare(self, old: Contender, new: Contender, results: Results) -> Judgement:
+        """`results` are the new fitter's on the cases asked for. While it is unsure, it looks again with more."""
         asked, most = len(self.cases), min(old.most, new.most, self.cases.study.most_cases)
         reach = max(asked, min(self.budget * asked, most))
         sizes = dict.fromkeys(np.geomspace(asked, reach, LOOKS).round().astype(int).tolist())
@@ -132,7 +136,9 @@ class Judge:
             )
             if not _is_unsure(verdict):
                 break
-        notes = [results.origin, f"unsure after {asked} cases, so it fitted {size}" * (size > asked)]
+        notes = [results.origin]
+        if size > asked:
+            notes.append(f"unsure after {asked} cases, so it fitted {size}")
         judgement = Judgement(verdict, results, baseline).adding(notes=notes)
         if not _is_unsure(verdict):
             return judgement
@@ -155,7 +161,7 @@ class Judge:
         return judgement.adding(advice=list(advice.option_steps(verdict, self.command)))
 
 
-def drift_note(baseline: Results, least: float = SHIFT_MARGIN / 5) -> str:
+def drift_note(baseline: Results, least: float = NOTED_DRIFT) -> str:
     """Small losses, each accepted, add up."""
     drifted = [
         f"{metric.name} {format_harm(drift, metric)}"
