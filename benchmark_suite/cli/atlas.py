@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from benchmark_suite.running import MEMORY_LIMIT_GB
+
 from . import fusion_options as f
 from . import options as o
 
@@ -19,7 +21,7 @@ def atlas(
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = 8.0,
+    memory_limit: o.MemoryLimit = MEMORY_LIMIT_GB,
 ) -> None:
     """Fit every excitation function in a folder, into one table and a site. Refusals are listed with their reasons."""
     from benchmark_suite.files.output import OutputFolder

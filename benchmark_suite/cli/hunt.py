@@ -43,11 +43,8 @@ def hunt(
 
     seed = secrets.randbelow(10**9) if seed is None else seed
     with o.work_queue(workers=workers, time_limit=time_limit) as queue:
-        runner, places, selection = (
-            queue.runner,
-            queue.runner.run.places,
-            Selection([study], data_dir=data_dir),
-        )
+        runner, places = queue.runner, queue.runner.run.places
+        selection = Selection([study], data_dir=data_dir)
         chosen = selection.only().study
         own, *rival = (
             job.fitter for job in selection.jobs(runner, map(Fitter.of, filter(None, [fitter, against])))
@@ -56,7 +53,7 @@ def hunt(
         if replay is None:
             with countdown("Hunting", budget):
                 find, cases, impossible = search.hunt(queue, quarry, budget, seed)
-            unmade = f", {impossible} of which the study could not make" * bool(impossible)
+            unmade = f", {impossible} of which the study could not make" if impossible else ""
             print(f"Tried {cases} cases of {chosen.name}{unmade}.")
         else:
             find = search.examine_again(runner, quarry, replay, budget)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.running import MEMORY_LIMIT_GB
 
 if TYPE_CHECKING:
     from benchmark_suite.core.results import Results
@@ -61,7 +62,7 @@ def with_companions(files: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
     """Each file once. SAMMY's input file has the two after it, its parameters and its data, as companions."""
     grouped, rest = dict[Path, tuple[Path, ...]](), iter(files)
     for path in rest:
-        companions = tuple(islice(rest, 2 * (path.suffix.lower() == SAMMY_INPUT)))
+        companions = tuple(islice(rest, 2)) if path.suffix.lower() == SAMMY_INPUT else ()
         if grouped.setdefault(path, companions) != companions:
             raise InputError(f"{path} is given twice, with different files, and both would have one folder")
     return grouped
@@ -73,7 +74,7 @@ def work_queue(
     workers: int | None = None,
     scheduler: str | None = None,
     time_limit: float | None = None,
-    memory_limit: float = 8.0,
+    memory_limit: float = MEMORY_LIMIT_GB,
 ) -> "WorkQueue":
     from benchmark_suite.running.job import Run
     from benchmark_suite.running.process.sandbox import Limits

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.running import MEMORY_LIMIT_GB
 
 from . import fusion_options as f
 from . import options as o
@@ -54,7 +55,7 @@ def fit(
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = 8.0,
+    memory_limit: o.MemoryLimit = MEMORY_LIMIT_GB,
 ) -> None:
     """Fit real measurements. A file that is refused does not stop the others; the exit status is then 2."""
     from benchmark_suite.running.fitter import Fitter
@@ -81,4 +82,4 @@ def fit(
             except InputError as fault:
                 print(f"fitgate: {fault}", file=sys.stderr)
                 refused = True
-    raise Exit(2 * refused)
+    raise Exit(2 if refused else 0)

@@ -7,6 +7,7 @@ from typer import BadParameter, Exit, Option
 
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.judging import BUDGET
+from benchmark_suite.running import MEMORY_LIMIT_GB
 
 from . import options as o
 
@@ -38,7 +39,7 @@ def run(
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = 8.0,
+    memory_limit: o.MemoryLimit = MEMORY_LIMIT_GB,
     data_dir: o.DataDir = None,
     store: o.Store = None,
 ) -> None:

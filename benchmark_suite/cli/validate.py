@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from benchmark_suite.core.errors import InputError
+from benchmark_suite.running import MEMORY_LIMIT_GB
 
 from . import fusion_options as f
 from . import options as o
@@ -43,7 +44,7 @@ def validate(
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = 8.0,
+    memory_limit: o.MemoryLimit = MEMORY_LIMIT_GB,
     data_dir: o.DataDir = None,
     store: o.Store = None,
 ) -> None:

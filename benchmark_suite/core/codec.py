@@ -11,7 +11,7 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
-FINGERPRINT_TOLERANCE = 1e-5
+FINGERPRINT_TOLERANCE = 1e-5  # baselines keep six decimals, and processors round differently
 MARK = b"__class__"  # in every encoded dataclass
 
 
@@ -70,7 +70,11 @@ def exact_digest(value: Any) -> str:
 
 
 def fingerprint(value: Any) -> float:
-    """A number that moves when any number in `value` does, but not with round-off or a renamed field."""
+    """A number that moves when any number in `value` does, but not with round-off or a renamed field.
+
+    Each array adds the logarithm of its length as a vector, and its direction along a fixed, irregular one.
+    Baselines hold these numbers, so the formula can never change.
+    """
     total = 0.0
     for numbers in _numbers(value):
         numbers = numbers[np.isfinite(numbers)].astype(float)
@@ -97,8 +101,10 @@ def _numbers(value: Any) -> Iterator[NDArray[Any]]:
             item = getattr(value, field.name)
             if field.init and not (isinstance(item, int | float) and item == field.default):
                 yield from _numbers(item)
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, Mapping):
+        yield from _numbers(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
             yield from _numbers(item)
     elif (array := np.asarray(value)).dtype.kind in "biuf":
         yield array.ravel()

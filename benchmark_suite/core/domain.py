@@ -1,6 +1,7 @@
 """What fitgate needs to know about a field of physics. Entry point group: `fitgate.domains`.
 
-A `Domain` makes a gate. Each protocol below it adds one thing, to a domain that has its method.
+A `Domain` makes a gate. Each protocol below it adds one thing, to a domain that has its method. A protocol's
+docstring ends the sentence "the domain cannot ...", which `registry.able` refuses with.
 """
 
 from __future__ import annotations
@@ -29,7 +30,14 @@ class Domain(ABC, Generic[Data, Truth, Estimate]):
     """A field of physics: its types, studies and metrics, and how an estimate is scored.
 
     Data and estimates are dataclasses of arrays, numbers, strings, None, tuples, dicts and further
-    dataclasses, which is what the store can keep. The first of the metrics is the error that ranks fitters.
+    dataclasses, which is what the store can keep.
+
+    Attributes:
+        name: that of its entry point, with which its studies' names start.
+        data_type: the class of what a fitter gets.
+        estimate_type: the class of what it returns.
+        studies: the built-in ones.
+        metrics: what `score` gives. The first is the error that ranks fitters.
 
     >>> class Lengths(Domain):
     ...     name, data_type, estimate_type, studies = "lengths", list, float, ()

@@ -13,7 +13,7 @@ from .errors import Status
 from .metric import Metric
 from .study import Case
 
-BOOTSTRAP = 1000
+BOOTSTRAP = 1000  # resamples, which give the error of a median to a few percent
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,11 @@ class Results:
     """Outcomes of cases 0, 1, ... of a study.
 
     Args:
+        study, fitter: their names.
+        seed: of the cases.
+        outcomes: each case's `status`, `scores` and `cost`, and the `message` of a failure.
+        oracle: the fitter was told the truth.
+        provenance: the commit, the date and the libraries' versions.
         overall: what the domain's `summarise` gave, if it ran.
         drift: for a baseline, how far each loss has risen since its best accept, as the logarithm of a factor.
         origin: a sentence on whose fits these are, where they may not be this run's.
@@ -107,6 +112,7 @@ class Results:
 
     @property
     def failed(self) -> list[int]:
+        """The indices of the cases without an estimate."""
         return [index for index, outcome in enumerate(self.outcomes) if not outcome.ok]
 
     @property
@@ -122,6 +128,7 @@ class Results:
         return np.array([outcome.scores.get(metric, np.nan) for outcome in self.outcomes])
 
     def summary(self, metric: str) -> Summary:
+        """A metric's `mean` with its `sem`, and its `median` with its `median_error`."""
         return Summary.of(self.values(metric))
 
 

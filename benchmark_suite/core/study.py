@@ -64,15 +64,21 @@ class Study:
         dataset: a frozen dataclass with a `name`, a `version` and `generate(rng)`, which returns a `Case`.
         tell: a module's function that turns a case's data into what the fitter gets, so that what-if studies share
             their measurements.
-        tiers: the numbers of cases.
+        tiers: the numbers of cases, for `smoke`, `ci` and `paper`.
         source: for a study from a user's file, what names it on a command line, and then its data folder, if any.
         own_metrics: those that it has in place of its domain's.
         gated_with: how many studies, itself included, share the rate of false alarms; by default, its domain's.
 
-    >>> from benchmark_suite.fusion.domain import DOMAIN
-    >>> again = Study("fusion/again", "The first study, on more cases", DOMAIN.studies[0].dataset, tiers={"ci": 99})
-    >>> again.case(seed=0, index=3).data.energy.shape
-    (121,)
+    >>> @dataclass(frozen=True)
+    ... class Rods:
+    ...     name: str = "rods"
+    ...     version: int = 1
+    ...
+    ...     def generate(self, rng):
+    ...         length = rng.uniform(1, 2)
+    ...         return Case(rng.normal(length, 0.1, size=5), length)
+    >>> Study("lengths/rods", "Five readings of a rod", Rods()).case(seed=0, index=3).data.shape
+    (5,)
     """
 
     name: str
@@ -103,6 +109,7 @@ class Study:
         return self.dataset.labels if isinstance(self.dataset, ListedCases) else ()
 
     def case(self, seed: int, index: int) -> Case[Any, Any]:
+        """One case, as the fitter gets it. It depends on the `seed` and its `index`, and on no other case."""
         if isinstance(self.dataset, ListedCases):
             return self.dataset.cases[index]
         return self.told(self.dataset.generate(stream("case", self.dataset.name, seed, index)))
@@ -115,9 +122,8 @@ class Study:
 class Cases(Sequence[Case[Any, Any]]):
     """The first `size` cases of a `study` for a `seed`, generated on demand: the type of the `dataset` fixture.
 
-    >>> from benchmark_suite.fusion.domain import DOMAIN
-    >>> [len(case.data.energy) for case in Cases(DOMAIN.studies[2], seed=0, size=2)]
-    [31, 31]
+    >>> def test_every_curve_spans_the_barrier(dataset: Cases) -> None:
+    ...     assert all(case.data.cross_section.max() > 100 for case in dataset)
     """
 
     study: Study

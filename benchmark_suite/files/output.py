@@ -106,6 +106,7 @@ class OutputFolder:
             _flush(draft / name)
 
     def _publish(self, draft: Path) -> None:
+        """The user's own files are linked into the draft, which then changes places with the folder."""
         if not self._folder.exists():
             draft.rename(self._folder)
             return
@@ -115,14 +116,7 @@ class OutputFolder:
                 if os.path.lexists(draft / name) and not (draft / name).is_dir():
                     raise _not_ours(self.path / name)
                 _link(self._folder / name, draft / name)
-        for folder in [
-            draft,
-            *(path for path in draft.rglob("*") if path.is_dir() and not path.is_symlink()),
-        ][::-1]:
-            if (former := self._folder / folder.relative_to(draft)).is_dir():
-                with suppress(OSError):  # only a member may give a folder to a group
-                    os.chown(folder, -1, former.stat().st_gid)
-                shutil.copystat(former, folder)
+        _copy_permissions(self._folder, draft)
         if not _exchange(draft, self._folder):
             # Network file systems cannot exchange. The next writer undoes a crash between these two steps.
             self._folder.rename(self._aside)
@@ -210,6 +204,16 @@ def _files(folder: Path, empty_folders: bool = False) -> list[str]:
         return path.is_symlink() or not path.is_dir() or (empty_folders and not any(path.iterdir()))
 
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if wanted(path))
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """Give each folder in `new` the group and mode of its counterpart in `old`, the innermost first."""
+    folders = [new, *(path for path in new.rglob("*") if path.is_dir() and not path.is_symlink())]
+    for folder in reversed(folders):
+        if (former := old / folder.relative_to(new)).is_dir():
+            with suppress(OSError):  # only a member may give a folder to a group
+                os.chown(folder, -1, former.stat().st_gid)
+            shutil.copystat(former, folder)
 
 
 def _link(source: Path, target: Path) -> None:

@@ -212,7 +212,9 @@ class BarrierEstimate:
             raise ValueError(
                 f"predictions must have shape (draws, {len(data.predict_at)}), not {self.predictions.shape}"
             )
-        for name, draws in self.parameters.stated.items() if self.parameters else ():
+        if self.parameters is None:
+            return
+        for name, draws in self.parameters.stated.items():
             columns = (len(data.calibrations),) if name in ("normalisation", "energy_offset") else ()
             if not draws.ndim or not draws.size or draws.shape[1:] != columns:
                 raise ValueError(
@@ -221,10 +223,12 @@ class BarrierEstimate:
 
     @property
     def has_bands(self) -> bool:
+        """Whether it has more than one draw."""
         return len(self.samples) > 1
 
     @property
     def median(self) -> Floats:
+        """Of the draws of D (mb/MeV), on the grid."""
         return self._quantiles(0.5)
 
     def band(self, percent: float) -> Floats:
@@ -234,10 +238,8 @@ class BarrierEstimate:
     def _quantiles(self, shares: ArrayLike) -> Floats:
         # np.quantile would partition the draws again for each of a case's eleven quantiles.
         position = np.asarray(shares, float) * (len(self.samples) - 1)
-        below, above = (
-            self._sorted[np.floor(position).astype(int)],
-            self._sorted[np.ceil(position).astype(int)],
-        )
+        below = self._sorted[np.floor(position).astype(int)]
+        above = self._sorted[np.ceil(position).astype(int)]
         return below + (position % 1)[..., None] * (above.astype(float) - below)
 
     @cached_property

@@ -12,7 +12,8 @@ from .data import BarrierEstimate, BarrierParameters, BarrierTruth, FusionData, 
 from .inference.peaks import highest_peak, prominent
 
 WONG_PEAK = 5 * np.pi**2  # the height of Wong's D in the paper's unit, R0²/ħω
-LEVELS = (25, 50, 68, 90, 95)
+LEVELS = (25, 50, 68, 90, 95)  # percent: the bands whose coverage is scored
+CONVERGED = 1.1  # the usual limit on R-hat, for a fitter whose diagnostics have `r_hat_90`
 PEAK_WINDOW = 1.6  # MeV, about the least distance at which two barriers give two peaks
 
 METRICS = (
@@ -71,9 +72,10 @@ def score(data: FusionData, truth: BarrierTruth, estimate: BarrierEstimate) -> d
         estimate.samples * (WONG_PEAK / peak.height), true * (WONG_PEAK / peak.height), data.grid_step
     )
     scores["peak_score"] = _peak_score(estimate.samples, true, data.grid_step)
-    for level in LEVELS if estimate.has_bands else ():
-        lower, upper = estimate.band(level)
-        scores[f"coverage_{level}"] = np.mean((lower <= true) & (true <= upper))
+    if estimate.has_bands:
+        for level in LEVELS:
+            lower, upper = estimate.band(level)
+            scores[f"coverage_{level}"] = np.mean((lower <= true) & (true <= upper))
     # Noise far above the barrier often outgrows the peak; barrier_error already counts that.
     found = highest_peak(grid, median, peak.location - peak.width, peak.location + peak.width)
     scores["peak_location_error"] = abs(found.location - peak.location)

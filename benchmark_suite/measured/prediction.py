@@ -49,10 +49,8 @@ def prediction_scores(
     shares = (np.arange(repeats * len(pulls)) + 0.5) / (repeats * len(pulls))
     # Each draw gets noise from all over the normal distribution, and always the same.
     strata = np.array([NormalDist().inv_cdf(share) for share in shares]).reshape(repeats, -1)
-    noise, all_weights = (
-        np.random.default_rng(0).permuted(strata, axis=1).reshape(-1, 1),
-        np.tile(weights, repeats),
-    )
+    noise = np.random.default_rng(0).permuted(strata, axis=1).reshape(-1, 1)
+    all_weights = np.tile(weights, repeats)
     parts = []
     for start in range(0, len(value), POINTS_AT_ONCE):
         predicted = np.tile(pulls[:, start : start + POINTS_AT_ONCE], (repeats, 1)) + noise

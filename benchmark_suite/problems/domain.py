@@ -33,8 +33,10 @@ class Problems(Domain[Any, Any, Any]):
         return metrics.score(estimate, case.truth)
 
     def traits(self, case: Case[Any, Any]) -> Mapping[str, float]:
-        truths = metrics.quantities(case.truth).items()
-        return {f"{'mean ' * (np.size(true) > 1)}true {name}": float(np.mean(true)) for name, true in truths}
+        return {
+            f"mean true {name}" if np.size(true) > 1 else f"true {name}": float(np.mean(true))
+            for name, true in metrics.quantities(case.truth).items()
+        }
 
     def studies_in(self, file: Path, call: str) -> Sequence[Study]:
         return load_studies(file, call)

@@ -66,13 +66,12 @@ class RealFits:
         keys = [
             codec.digest(description.code, str(fitter), self.seed, codec.exact_digest(each)) for each in items
         ]
-        kept = {
-            index: packed
-            for index, key in enumerate(keys)
-            if checkpoints and (packed := checkpoints.read(key))
-        }
-        estimates = {index: scoring.unpack(domain, packed) for index, packed in kept.items()}
-        missing, size = [index for index in range(len(items)) if index not in kept], description.batch_size
+        estimates = {}
+        for index, key in enumerate(keys):
+            if checkpoints and (packed := checkpoints.read(key)):
+                estimates[index] = scoring.unpack(domain, packed)
+        missing = [index for index in range(len(items)) if index not in estimates]
+        size = description.batch_size
         batches = (missing[start : start + size] for start in range(0, len(missing), size))
         orders = [_Order(fitter, self.seed, batch, [items[index] for index in batch]) for batch in batches]
         with progress(str(fitter), len(missing)) as advance:

@@ -22,10 +22,14 @@ from . import scoring
 from .fitting import Fitting, failed, scored
 from .job import Job, Reuse, Run, Task
 
+MAKERS_NAMED = 3
+
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 class Runner:
+    """Fits and the store together, for one process. `on_fit` hears of each case that it stores."""
+
     def __init__(self, run: Run, on_fit: Callable[[Task], None] = lambda task: None) -> None:
         self.run, self.fitting, self._on_fit = run, Fitting(run), on_fit
         self._folders = WeakKeyDictionary[Job, list[RecordFolder]]()
@@ -113,14 +117,17 @@ class Runner:
 
     def origin(self, records: Sequence[Record]) -> str:
         """Whose fits these are, if the user asked for earlier ones or another machine made them."""
-        asked = self.run.reuse is not Reuse.VOUCHED
         earlier = [record for record in records if record.origin.run != self.run.id]
-        remote = [record for record in records if record.origin.machine != platform.node()]
-        others = [record.origin for record in (earlier if asked and earlier else remote)]
+        if earlier and self.run.reuse is not Reuse.VOUCHED:
+            others = [record.origin for record in earlier]
+        else:
+            others = [record.origin for record in records if record.origin.machine != platform.node()]
         if not others:
             return ""
         makers = Counter(f"{one.machine} on {one.date} at commit {one.commit}" for one in others)
-        named = ", ".join(maker for maker, _ in makers.most_common(3)) + " and others" * (len(makers) > 3)
+        named = ", ".join(maker for maker, _ in makers.most_common(MAKERS_NAMED))
+        if len(makers) > MAKERS_NAMED:
+            named += " and others"
         text = f"{len(others)} of {len(records)} fits were stored by {named}"
         if not all(record.vouched for record in earlier):
             text += "; they are stale if anything that the fitter reads has changed since"
@@ -158,7 +165,8 @@ class Runner:
                 for index in claims.enter_context(folders[0].claim(indices, wait)):
                     usable = [self._usable(job, folder, index, payload) for folder in folders]
                     found[index] = usable[0]
-                    todo += [] if all(usable) else [Task(job, index)]
+                    if not all(usable):
+                        todo.append(Task(job, index))
             for task, entries in zip(todo, self.fitting.fit(todo) if todo else [], strict=True):
                 self.keep(task, entries)
                 found[task.case] = entries[0] if payload else entries[0]._replace(payload=b"")

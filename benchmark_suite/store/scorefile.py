@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from benchmark_suite.core.codec import FINGERPRINT_TOLERANCE
@@ -60,37 +60,16 @@ def dumps(results: Results) -> str:
     return "\n".join(lines) + "\n"
 
 
+class _Row(NamedTuple):
+    status: Status
+    fingerprint: float
+    scores: dict[str, float]
+
+
 def loads(text: str, source: object) -> Results:
     """Refuses a file that is truncated, merge-conflicted, damaged or of a later format."""
-    lines = text.splitlines()
-    for number, line in enumerate(lines, 1):
-        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-            raise InputError(f"{source}, line {number}: an unresolved merge conflict")
-    if not lines or not lines[0].startswith(FIRST_LINE):
-        raise InputError(
-            f"{source}: not a file of fitgate scores, which starts with {FIRST_LINE + str(FORMAT)!r}"
-        )
-    if not text.endswith("\n"):
-        raise InputError(f"{source}: truncated, since its last line is unfinished")
-    if (found := lines[0].removeprefix(FIRST_LINE).strip()) != str(FORMAT):
-        raise InputError(f"{source}: format {found}, but this fitgate reads format {FORMAT}; upgrade it")
-    header: dict[str, Any] = {}
-    columns: list[str] = []
-    rows: list[tuple[Status, float, dict[str, float]]] = []
-    for number, line in enumerate(lines[1:], 2):
-        try:
-            if line.startswith("#"):
-                key, _, value = line[1:].partition(":")
-                header[key.strip()] = json.loads(value)
-            elif line.strip() and not columns:
-                if (columns := line.split(","))[:3] != LEADING_COLUMNS:
-                    raise ValueError(
-                        f"expected columns that begin {','.join(LEADING_COLUMNS)}, as fitgate wrote them"
-                    )
-            elif line.strip():
-                rows.append(_parse_row(line.split(","), columns, len(rows)))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{source}, line {number}: damaged or truncated: {error}") from None
+    _check_frame(text, source)
+    header, rows = _header_and_rows(text, source)
     try:
         if (cases := header.pop("cases")) != len(rows) or not rows:
             raise InputError(f"{source}: damaged or truncated: it has {len(rows)} of its {cases} cases")
@@ -99,12 +78,12 @@ def loads(text: str, source: object) -> Results:
             study=str(header.pop("study")),
             fitter=str(header.pop("fitter")),
             seed=header.pop("seed"),
-            outcomes=[Outcome(status, cost, fingerprint, scores) for status, fingerprint, scores in rows],
+            outcomes=[Outcome(row.status, cost, row.fingerprint, row.scores) for row in rows],
             oracle=bool(header.pop("oracle")),
             overall=dict(header.pop("overall")),
             drift={name: float(value) for name, value in dict(header.pop("drift", {})).items()},
             own_metrics=tuple(Metric(**one) for one in header.pop("metrics", ())),
-            provenance=header,
+            provenance=header,  # all that is left
         )
     except KeyError as error:
         raise InputError(f"{source}: damaged or truncated: its header lacks {error}") from None
@@ -142,7 +121,46 @@ def _definition(metric: Metric) -> dict[str, Any]:
     }
 
 
-def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[Status, float, dict[str, float]]:
+def _check_frame(text: str, source: object) -> None:
+    """That it is one whole file of scores, in this format."""
+    lines = text.splitlines()
+    for number, line in enumerate(lines, 1):
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            raise InputError(f"{source}, line {number}: an unresolved merge conflict")
+    if not text.startswith(FIRST_LINE):
+        raise InputError(
+            f"{source}: not a file of fitgate scores, which starts with {FIRST_LINE + str(FORMAT)!r}"
+        )
+    if not text.endswith("\n"):
+        raise InputError(f"{source}: truncated, since its last line is unfinished")
+    if (found := lines[0].removeprefix(FIRST_LINE).strip()) != str(FORMAT):
+        raise InputError(f"{source}: format {found}, but this fitgate reads format {FORMAT}; upgrade it")
+
+
+def _header_and_rows(text: str, source: object) -> tuple[dict[str, Any], list[_Row]]:
+    """After the first line come lines of `# key: JSON`, the names of the columns, and a row for each case."""
+    header: dict[str, Any] = {}
+    columns: list[str] = []
+    rows: list[_Row] = []
+    for number, line in enumerate(text.splitlines()[1:], 2):
+        if not line.strip():
+            continue
+        try:
+            if line.startswith("#"):
+                key, _, value = line[1:].partition(":")
+                header[key.strip()] = json.loads(value)
+            elif columns:
+                rows.append(_parse_row(line.split(","), columns, len(rows)))
+            elif (columns := line.split(","))[:3] != LEADING_COLUMNS:
+                raise ValueError(
+                    f"expected columns that begin {','.join(LEADING_COLUMNS)}, as fitgate wrote them"
+                )
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{source}, line {number}: damaged or truncated: {error}") from None
+    return header, rows
+
+
+def _parse_row(cells: list[str], columns: list[str], index: int) -> _Row:
     if len(cells) != len(columns):
         raise ValueError(f"expected {len(columns)} columns, found {len(cells)}")
     if cells[0] != str(index):
@@ -152,7 +170,7 @@ def _parse_row(cells: list[str], columns: list[str], index: int) -> tuple[Status
         raise ValueError("a number is not finite")
     if (cells[1] == "ok") != bool(scores):
         raise ValueError(f"the status {cells[1]!r} does not fit the scores")
-    return Status(cells[1]), float(cells[2]), scores
+    return _Row(Status(cells[1]), float(cells[2]), scores)
 
 
 def _escape(match: re.Match[str]) -> str:

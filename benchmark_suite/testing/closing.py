@@ -21,11 +21,9 @@ def close_run(session: pytest.Session, gates: GateSession, ledger: Ledger) -> li
     options, judgements = gates.options, list(ledger.judgements())
     ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
     whole = ended and not (options.maxfail and session.testsfailed >= options.maxfail)
-    notes = (
-        []
-        if whole or not judgements
-        else ["The run was cut short: gates that did not start are missing here."]
-    )
+    notes = []
+    if judgements and not whole:
+        notes.append("The run was cut short: gates that did not start are missing here.")
     if session.testsfailed > sum(one.verdict.state is State.FAIL for one in judgements):
         notes.append(
             f"{session.testsfailed} tests failed in all; pytest's output names those that are no gates."
@@ -71,13 +69,10 @@ def _unjudged(gates: GateSession, judgements: Sequence[Judgement]) -> Iterator[s
         )
     if not verdicts:
         return
-    unused = [
-        f"--gate-fitter {f}" for f in gates.collector.fitters if str(f) not in {v.fitter for v in verdicts}
-    ]
+    fitters, studies = {verdict.fitter for verdict in verdicts}, {verdict.study for verdict in verdicts}
+    unused = [f"--gate-fitter {fitter}" for fitter in gates.collector.fitters if str(fitter) not in fitters]
     for pattern in options.gate_study or ():
-        if not any(
-            gates.collector.selects(pattern, study) for study in {verdict.study for verdict in verdicts}
-        ):
+        if not any(gates.collector.selects(pattern, study) for study in studies):
             unused.append(f"--gate-study {pattern}")
     for option in unused:
         yield f"No gate ran for {option}: no selected test has it. To gate it anyway, add: --pyargs benchmark_suite"

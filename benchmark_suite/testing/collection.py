@@ -35,13 +35,11 @@ def spec_of(item: pytest.Item) -> GateSpec | None:
 
 
 class Collector:
+    """Makes the gates of markers and of `gate.check`, as far as --gate-fitter and --gate-study leave them."""
+
     def __init__(self, options: Any, runner: Runner, seed: int) -> None:
-        self._options, self._runner, self._places, self._seed = (
-            options,
-            runner,
-            runner.run.places,
-            seed,
-        )
+        self._options, self._runner, self._seed = options, runner, seed
+        self._places = runner.run.places
         self.data_dir = options.gate_data_dir
         self.fitters = [Fitter.of(name, self._places) for name in options.gate_fitter or ()]
         self._patterns = options.gate_study or ()
@@ -106,18 +104,19 @@ class Collector:
             raise InputError('the marker is written gate("STUDY", ..., fitter=..., tiers=..., limits=...)')
         fitters = self.fitters if fitter is None else [Fitter.of(fitter, self._places)]
         required = fitter is not None and not self._patterns
+        catch_all = fitter is None and patterns == ("*",)
+        tiers = tiers or {}
         for chosen in fitters:
             if self.fitters and chosen not in self.fitters:
                 continue
             for study in self._runner.fitting.suited(chosen, self._matching(patterns), required):
-                sizes = {**study.tiers, **(tiers or {})}
-                if size := sizes[self._options.gate_tier]:
-                    size = size if self._options.gate_cases is None else self._options.gate_cases
-                    if not self.fitters:  # a run of everything must not outgrow a slow fitter's baseline
-                        size = min(size, (tiers or {}).get("paper") or size)
-                    cases = Cases(study, self._seed, size)
-                    catch_all = fitter is None and patterns == ("*",)
-                    yield GateSpec(cases, chosen, catch_all, sizes["ci"], limits or {})
+                sizes = {**study.tiers, **tiers}
+                if not sizes[self._options.gate_tier]:
+                    continue
+                size = self._options.gate_cases or sizes[self._options.gate_tier]
+                if not self.fitters:  # a run of everything must not outgrow a slow fitter's baseline
+                    size = min(size, tiers.get("paper") or size)
+                yield GateSpec(Cases(study, self._seed, size), chosen, catch_all, sizes["ci"], limits or {})
 
     def _matching(self, patterns: tuple[str, ...]) -> list[Study]:
         patterns = tuple(map(self._located, patterns))

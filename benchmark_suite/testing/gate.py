@@ -29,18 +29,11 @@ if TYPE_CHECKING:
     from benchmark_suite.problems.definition import Problem
 
 # Options that a command for the same gate must repeat, where they differ from their defaults.
-REPEATED: tuple[str, ...] = (
+REPEATED = (
     *DEFAULTS,
-    "cases",
-    "strict",
-    "time_limit",
-    "baselines",
-    "store",
-    "data_dir",
-    "read_only",
-    "resume",
+    *("cases", "strict", "time_limit", "baselines", "store", "data_dir", "read_only", "resume"),
+    *("ref", "against", "against_ref", "build", "was"),
 )
-REPEATED += ("ref", "against", "against_ref", "build", "was")
 NEW_OR_RENAMED = (
     "If it had another name, give that with --gate-was. A new fitter's gate stays red until it is merged"
 )
@@ -72,6 +65,7 @@ class Gate:
         """Fit the cases of a function under `@study`, and fail if the scores are worse than the baseline's.
 
         Args:
+            study: the function.
             fitter: a function `fit(data, rng)` at the top level of its module, or a fitter's name.
             limits: ranges that the means of metrics must stay in, such as `{"tau.pull": (-0.3, 0.3)}`.
             arguments: of the study's function. The test's parameters and fixtures need not be given.

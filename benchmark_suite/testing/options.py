@@ -13,12 +13,13 @@ import pytest
 
 from benchmark_suite.files.places import Places
 from benchmark_suite.judging import BUDGET
+from benchmark_suite.running import MEMORY_LIMIT_GB
 
 DEFAULTS = {
     "tier": "ci",
     "reseed": 0,
     "failures": 0,
-    "memory_limit": 8.0,
+    "memory_limit": MEMORY_LIMIT_GB,
     "budget": BUDGET,
     "cost_factor": 2.0,
 }

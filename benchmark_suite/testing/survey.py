@@ -103,10 +103,8 @@ class _Surveyor:
     def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Any:
         if fixturedef.argname != "gate":
             return None
-        self._test, fixturedef.cached_result = (
-            request.node.originalname,
-            (self, fixturedef.cache_key(request), None),
-        )
+        self._test = request.node.originalname
+        fixturedef.cached_result = self, fixturedef.cache_key(request), None
         return self
 
     def check(self, study: Problem, fitter: Any, **options: Any) -> None:

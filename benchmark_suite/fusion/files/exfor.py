@@ -55,7 +55,9 @@ def _tables(path: Path, text: str, reading: Reading) -> Iterator[tuple[ReactionF
     others = []
     for subentry in read_subentries(path, text):
         reading.credit = reading.credit or _credit(subentry)
-        for pointer, code in subentry.reactions.items() if subentry.lines else ():
+        if not subentry.lines:
+            continue
+        for pointer, code in subentry.reactions.items():
             label = subentry.number + (f"-{pointer}" if pointer.isalnum() else "")
             fields, reaction = ReactionFields(path, subentry, pointer), REACTION.match(code)
             remark = subentry.text("REACTION", pointer).replace("\n", "").partition(code)[2]

@@ -10,6 +10,7 @@ from benchmark_suite.fusion.physics.nuclei import MB_PER_FM2
 
 UNITS = {"height": "MeV", "radius": "fm", "curvature": "MeV", "width": "MeV"}
 FOOT = 0.1  # of the main peak's height: the data span the barrier if D is below this on both sides
+CLEAR = 0.25  # of the upper edge of the 68% band: D stands clear of its noise where the lower is above this
 LEADING_EDGE = np.array([0.02, 0.1])  # the shares of D's area between which its rise gives the curvature
 
 
@@ -44,7 +45,7 @@ def moments(data: FusionData, estimate: BarrierEstimate) -> BarrierParameters | 
     The leading edge of a Wong barrier's D holds the share 1/(1 + exp(2π(B - E)/ħω)) of its area, which gives ħω.
     """
     median, (lower, upper) = estimate.median, estimate.band(68)
-    clear = lower > upper / 4
+    clear = lower > CLEAR * upper  # noise far above the barrier may be higher than the main peak
     if not clear.any():
         return None
     top = int(np.where(clear, median, -np.inf).argmax())

@@ -49,11 +49,15 @@ def prominent(curves: NDArray[np.floating], share: float = PROMINENCE) -> NDArra
     """For each row, the maxima that stand this `share` of its greatest height above the valley on either side.
 
     It is `scipy.signal.find_peaks` for all rows at once, whose import alone takes three times as long as a fit.
+    Each row is walked from left to right. It starts in a fall, and turns when it has come back from its latest
+    extreme by more than that share. The loop works in place, since it runs once for each energy.
     """
     columns, least = np.ascontiguousarray(curves.T), -share * np.abs(curves.max(axis=1))
     direction = np.full(len(curves), -1, curves.dtype)  # +1 in a rise
     extreme = columns[0].copy()  # the highest value of a rise, or the lowest of a fall
-    turns, moves = np.empty((2, *columns.shape), bool)
+    turns, moves = np.empty(
+        (2, *columns.shape), bool
+    )  # where the direction changes, and where the extreme does
     for values, turned, moved in zip(columns, turns, moves, strict=True):
         gain = direction * (values - extreme)
         np.logical_or(np.less(gain, least, out=turned), gain > 0, out=moved)
@@ -77,6 +81,7 @@ def find_peaks(data: FusionData, estimate: BarrierEstimate) -> list[UncertainPea
     draw, index = np.nonzero(prominent(samples, DRAWN_PROMINENCE))
     shift, height = _vertices(samples, draw, index)
     location, unclaimed = grid[index] + shift * data.grid_step, np.ones(len(draw), bool)
+    # Every maximum of the median, however slight, at which the 68% band excludes zero.
     tops = np.flatnonzero(prominent(median[None], 0)[0] & (estimate.band(68)[0] > 0))
     peaks = []
     for top in tops[median[tops].argsort()].tolist():  # an interval can only hold those of lower peaks
@@ -88,8 +93,8 @@ def find_peaks(data: FusionData, estimate: BarrierEstimate) -> list[UncertainPea
             continue
         # Its errors come from each draw's highest peak there that is no lower peak's.
         own = np.flatnonzero(inside & unclaimed if np.any(inside & unclaimed) else inside)
-        own = own[np.argsort(-height[own])]
-        own = own[np.unique(draw[own], return_index=True)[1]]
+        highest_first = own[np.argsort(-height[own])]
+        own = highest_first[np.unique(draw[highest_first], return_index=True)[1]]
         unclaimed &= ~inside
         errors = _half_interval(location[own]), _half_interval(height[own])
         peaks.append(
@@ -101,6 +106,7 @@ def find_peaks(data: FusionData, estimate: BarrierEstimate) -> list[UncertainPea
 def _interval(curve: Floats, top: int) -> Floats:
     """The steps down and up from a maximum within which the curve stays above its FOOT."""
     flanks = curve[top::-1], curve[top:]
+    # The lowest point on each side before the curve rises above this maximum, or ends.
     valleys = [flank[: np.argmax(np.append(flank, np.inf) > curve[top])].min() for flank in flanks]
     base = max(*valleys, 0)
     below, above = (_distance_to(flank, base + FOOT * (curve[top] - base)) for flank in flanks)

@@ -12,6 +12,8 @@ from benchmark_suite.fusion.data import BarrierEstimate, FusionData
 from benchmark_suite.fusion.physics.barrier import ThreePoint
 from benchmark_suite.fusion.physics.systematics import CollidingNuclei
 
+from .parameters import CLEAR
+
 BANDS = (68, 95)
 SLOPE_STEP = 0.4  # MeV: the least distance of two points whose slope is shown, lest noise swamp it
 CURVE_POINTS = 20  # predictions at fewer energies are of single points, and make no curve
@@ -82,7 +84,7 @@ def distribution_view(data: FusionData, estimate: BarrierEstimate) -> View:
     name = "point differences, 2 MeV step" if data.quasi_elastic else "three-point values, 2 MeV step"
     points = _of_each_set(name, _differences, data)
     lower, upper = curve.bands[BANDS[0]]
-    height = curve.median[lower > upper / 4].max(initial=0.0) or np.abs([lower, upper]).max() or 1.0
+    height = curve.median[lower > CLEAR * upper].max(initial=0.0) or np.abs([lower, upper]).max() or 1.0
     label = "D = −d(ratio)/dE (1/MeV)" if data.quasi_elastic else "D = d²(Eσ)/dE² (mb/MeV)"
     return View(_energy_label(data), label, points, curve, np.array([-0.5, 1.6]) * height)
 

@@ -81,6 +81,7 @@ class ThreePoint:
 
     @property
     def uncertainty(self) -> Floats:
+        """Each value's standard error (mb/MeV)."""
         return np.linalg.norm(self.response, axis=1)
 
     @classmethod

@@ -13,7 +13,8 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.fusion.data import BarrierParameters
 
-from .nuclei import ATOMIC_MASS, E_SQUARED, HBAR_C, MB_PER_FM2, Nucleus
+from .nuclei import E_SQUARED, HBAR_C, MB_PER_FM2, Nucleus
+from .systematics import CollidingNuclei
 from .tunnelling import RADII, fermi, partial_wave_sum, s_wave_barrier
 
 DEPTH = 200.0  # MeV, of the Woods-Saxon well: enough to keep a pocket for every partial wave that matters
@@ -84,7 +85,7 @@ class CoupledSystem:
     @property
     def reduced_mass(self) -> float:
         """MeV."""
-        return ATOMIC_MASS / (1 / self.projectile.mass + 1 / self.target.mass)
+        return CollidingNuclei(self.projectile, self.target).reduced_mass
 
     @property
     def barrier(self) -> float:
@@ -93,7 +94,7 @@ class CoupledSystem:
         return float(self._coulomb(radius) + self._nuclear(radius))
 
     def parameters(self) -> BarrierParameters:
-        """Of the eigenchannels' s-wave barriers, by their weights."""
+        """Of the eigenchannels' s-wave barriers, by their weights: Eq. 14 of docs/methods/barrier-bayes.md."""
         weight = np.array([channel.weight for channel in self.eigenchannels])
         barriers = [s_wave_barrier(channel.potential, self.reduced_mass) for channel in self.eigenchannels]
         height, radius, curvature = np.array([astuple(barrier) for barrier in barriers]).T

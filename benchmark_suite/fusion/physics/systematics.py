@@ -44,11 +44,11 @@ class CollidingNuclei(NamedTuple):
     def barrier_curvature(self) -> float:
         """ħω (MeV) of that potential."""
         stiffness = self._coulomb / self.barrier_radius**2 * (1 / DIFFUSENESS - 2 / self.barrier_radius)
-        return HBAR_C * np.sqrt(stiffness / self._reduced_mass)
+        return HBAR_C * np.sqrt(stiffness / self.reduced_mass)
 
     def sommerfeld(self, energy: Floats) -> Floats:
         """η at centre-of-mass energies (MeV)."""
-        return self._coulomb / HBAR_C * np.sqrt(self._reduced_mass / (2 * energy))
+        return self._coulomb / HBAR_C * np.sqrt(self.reduced_mass / (2 * energy))
 
     def rough_cross_section(self, energy: Floats, height: Floats | float) -> Floats:
         """σ (mb) for one barrier of this `height` (MeV), to a factor of a few at any energy (MeV).
@@ -59,7 +59,7 @@ class CollidingNuclei(NamedTuple):
         share = np.minimum(energy / height, 1)
         parabola = 2 * np.pi * (height - energy) / self.barrier_curvature
         outside = 4 * self.sommerfeld(energy) * (np.arccos(np.sqrt(share)) - np.sqrt(share * (1 - share)))
-        action = np.maximum(parabola, outside + parabola / 2) * (share < 1) + np.minimum(parabola, 0)
+        action = np.where(share < 1, np.maximum(parabola, outside + parabola / 2), parabola)
         scale = MB_PER_FM2 * self.barrier_radius**2 * self.barrier_curvature / (2 * energy)
         return scale * np.logaddexp(0, -action)
 
@@ -69,6 +69,6 @@ class CollidingNuclei(NamedTuple):
         return self.projectile.charge * self.target.charge * E_SQUARED
 
     @property
-    def _reduced_mass(self) -> float:
+    def reduced_mass(self) -> float:
         """MeV."""
         return ATOMIC_MASS / (1 / self.projectile.mass + 1 / self.target.mass)

@@ -28,8 +28,8 @@ class _Barriers(NamedTuple):
 
 def partial_wave_sum(potential: Floats, reduced_mass: float, energy: Floats) -> Floats:
     """Σ (2l + 1) T at each energy, for a `potential` on RADII. All are in MeV."""
-    force, top = _force_and_top(potential)
-    barriers = _barriers(potential, force, top, reduced_mass)
+    slope, top = _slope_and_top(potential)
+    barriers = _barriers(potential, slope, top, reduced_mass)
     l, height, curvature = (values[barriers.height < energy.max() + CLOSED] for values in barriers)
     depth = height[:, None] - energy
     thickness = _thickness(potential[potential[:top].argmin() :], barriers, reduced_mass, depth)
@@ -37,8 +37,9 @@ def partial_wave_sum(potential: Floats, reduced_mass: float, energy: Floats) -> 
 
 
 def s_wave_barrier(potential: Floats, reduced_mass: float) -> WongBarrier:
-    force, top = _force_and_top(potential)
-    barriers = _barriers(potential, force, top, reduced_mass)
+    """The parabola at the top of a `potential` on RADII: Eq. 10 for l = 0."""
+    slope, top = _slope_and_top(potential)
+    barriers = _barriers(potential, slope, top, reduced_mass)
     return WongBarrier(barriers.height[0], RADII[top], barriers.curvature[0])
 
 
@@ -46,15 +47,15 @@ def fermi(x: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(x, LARGEST_EXPONENT)))
 
 
-def _force_and_top(potential: Floats) -> tuple[Floats, int]:
+def _slope_and_top(potential: Floats) -> tuple[Floats, int]:
     """dV/dr, and the index of the s-wave's barrier."""
-    force = np.gradient(potential, RADII)
-    return force, int(np.flatnonzero(force > 0)[-1] + 1)
+    slope = np.gradient(potential, RADII)
+    return slope, int(np.flatnonzero(slope > 0)[-1] + 1)
 
 
-def _barriers(potential: Floats, force: Floats, top: int, reduced_mass: float) -> _Barriers:
-    # Eq. 9 has its roots on the flank that runs from that barrier inwards to the greatest balance.
-    balance = RADII**3 * force * reduced_mass / HBAR_C**2
+def _barriers(potential: Floats, slope: Floats, top: int, reduced_mass: float) -> _Barriers:
+    # `balance` is the right side of Eq. 9. The roots lie on the flank from the s-wave's barrier inwards to its maximum.
+    balance = RADII**3 * slope * reduced_mass / HBAR_C**2
     last = int(balance.argmax())
     flank = np.arange(top, last, -1)
     l = PARTIAL_WAVES[balance[last + 1] > PARTIAL_WAVES * (PARTIAL_WAVES + 1)]
@@ -63,8 +64,8 @@ def _barriers(potential: Floats, force: Floats, top: int, reduced_mass: float) -
     # Eq. 10, with the potential between the points of RADII from its Taylor series.
     centrifugal = HBAR_C**2 * l * (l + 1) / (2 * reduced_mass * radius**2)
     nearest = np.searchsorted(RADII, radius)
-    gap, bend = radius - RADII[nearest], np.gradient(force, RADII)
-    height = potential[nearest] + gap * force[nearest] + gap**2 * bend[nearest] / 2 + centrifugal
+    gap, bend = radius - RADII[nearest], np.gradient(slope, RADII)
+    height = potential[nearest] + gap * slope[nearest] + gap**2 * bend[nearest] / 2 + centrifugal
     stiffness = -np.interp(radius, RADII, bend) - 6 * centrifugal / radius**2
     return _Barriers(l, height, HBAR_C * np.sqrt(np.maximum(stiffness, LEAST_STIFFNESS) / reduced_mass))
 
@@ -77,6 +78,6 @@ def _thickness(outer: Floats, barriers: _Barriers, reduced_mass: float, depth: F
     action = 2 * momentum.sum(axis=1) * (RADII[1] - RADII[0])
     log_ratio = np.log(action * curvature / (2 * np.pi * sampled))
     linear, quadratic = np.linalg.lstsq(np.column_stack([sampled, sampled**2]), log_ratio)[0]
-    reach = 2 * sampled[-1]
+    reach = 2 * sampled[-1]  # d1
     bounded = reach * np.tanh(depth / reach)
     return np.exp(bounded * (linear + quadratic * bounded))

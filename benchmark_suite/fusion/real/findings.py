@@ -9,13 +9,12 @@ from benchmark_suite.core.document import plus_minus
 from benchmark_suite.fusion.data import GRID_STEP, BarrierEstimate, FusionData
 from benchmark_suite.fusion.inference.parameters import Uncertain, parameter_table
 from benchmark_suite.fusion.inference.peaks import UncertainPeak, find_peaks
-from benchmark_suite.fusion.metrics import chi2
+from benchmark_suite.fusion.metrics import CONVERGED, chi2
 from benchmark_suite.fusion.physics.systematics import CollidingNuclei
 
 BELOW, ABOVE = 3.0, 15.0  # MeV beyond the data that predictions reach
 GRID_STEPS, LEAST_STEPS = (GRID_STEP, 0.1, 0.05, 0.02), 30  # MeV: the first of which a table spans so many
 POOR_FIT = 5.0  # standard deviations of χ²
-CONVERGED = 1.1  # R-hat
 UNUSUAL = 0.15  # from the systematic height; five times the scatter of EXFOR's tables that span the barrier
 
 

@@ -68,10 +68,9 @@ def checked_against_physics(table: ExcitationFunction) -> ExcitationFunction:
     if provenance.product is Product.INCOMPLETE:
         cautions.append("the entry says that this is incomplete fusion, in which only a fragment is captured")
     notes = [*table.notes, f"checked against the systematics of {expected}"]
-    fissile = provenance.product in (Product.RESIDUES, Product.PART) and system.compound.charge >= min(
-        LEAST_SURVIVAL
-    )
-    data = replace(data, partial=fissile or provenance.product is Product.INCOMPLETE)
+    may_fission = system.compound.charge >= min(LEAST_SURVIVAL)
+    misses_fission = may_fission and provenance.product in (Product.RESIDUES, Product.PART)
+    data = replace(data, partial=misses_fission or provenance.product is Product.INCOMPLETE)
     return replace(table, data=data, provenance=provenance, notes=notes, cautions=cautions)
 
 
@@ -164,12 +163,12 @@ def _corrections(provenance: Provenance, system: CollidingNuclei) -> Iterator[Co
     else:
         yield Correction("the energies are in the centre of mass already", "--frame cm", 1 / to_centre)
         yield Correction(f"the beam was {system.target}", swapped, projectile / target)
-    for unit in ("b", "mb", "ub", "nb") if provenance.product is not Product.QUASI_ELASTIC else ():
-        factor = MILLIBARNS[unit] / MILLIBARNS[provenance.unit]
-        if unit != provenance.unit:
-            yield Correction(
-                f"the cross sections are in {unit}, not {provenance.unit}", f"--unit {unit}", 1, factor
-            )
+    if provenance.product is not Product.QUASI_ELASTIC:
+        for unit in ("b", "mb", "ub", "nb"):
+            if unit != provenance.unit:
+                cause = f"the cross sections are in {unit}, not {provenance.unit}"
+                factor = MILLIBARNS[unit] / MILLIBARNS[provenance.unit]
+                yield Correction(cause, f"--unit {unit}", cross_section=factor)
     if provenance.energy_unit in PER_NUCLEON:
         yield Correction("the energies are not per nucleon", "--energy-unit MeV", 1 / projectile)
     else:

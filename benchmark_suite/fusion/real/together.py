@@ -43,7 +43,7 @@ def _quantity(table: ExcitationFunction) -> Product:
 
 
 def _join(tables: Sequence[ExcitationFunction]) -> ExcitationFunction:
-    first, sets = tables[0], [table.data for table in tables]
+    first = tables[0]
     system = next(filter(None, (table.provenance.system for table in tables)), None)
     name = str(system or "+".join(table.name for table in tables))[:LONGEST_NAME]
     if system and (quantity := _quantity(first)) is not Product.FUSION:
@@ -62,17 +62,22 @@ def _join(tables: Sequence[ExcitationFunction]) -> ExcitationFunction:
             f"data set {number} is {table.provenance}: {errors}",
             *(f"  {note}" for note in (*table.notes, *table.cautions)),
         ]
+    try:
+        data = _merged([table.data for table in tables], calibrations)
+    except ValueError as fault:
+        raise InputError(f"{name}: {fault}") from None
+    return ExcitationFunction(name, data, replace(first.provenance, system=system), notes)
+
+
+def _merged(sets: Sequence[FusionData], calibrations: Sequence[Calibration]) -> FusionData:
+    """All points in the order of their energies, each with the number of its set."""
     names = ("energy", "cross_section", "uncertainty", "energy_uncertainty")
     columns: dict[str, Any] = {name: np.concatenate([getattr(data, name) for data in sets]) for name in names}
     columns["data_set"] = np.repeat(np.arange(len(sets)), [len(data.energy) for data in sets])
     order = columns["energy"].argsort(kind="stable")
-    try:
-        data = FusionData(
-            **{name: values[order] for name, values in columns.items()},
-            calibrations=tuple(calibrations),
-            quasi_elastic=first.data.quasi_elastic,
-            partial=any(data.partial for data in sets),
-        )
-    except ValueError as fault:
-        raise InputError(f"{name}: {fault}") from None
-    return ExcitationFunction(name, data, replace(first.provenance, system=system), notes)
+    return FusionData(
+        **{name: values[order] for name, values in columns.items()},
+        calibrations=tuple(calibrations),
+        quasi_elastic=sets[0].quasi_elastic,
+        partial=any(data.partial for data in sets),
+    )

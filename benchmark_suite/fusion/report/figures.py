@@ -1,6 +1,7 @@
 """Figures of single fits."""
 
 from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from benchmark_suite.core.document import PALETTE, colour_of
 from benchmark_suite.fusion.data import BarrierEstimate, BarrierTruth, FusionData, WithheldPoints
 from benchmark_suite.fusion.inference.views import (
     BANDS,
+    Marks,
     View,
     distribution_view,
     log_slope_view,
@@ -98,25 +100,14 @@ def _draw_fits(
 def _draw(axes: Axes, views: Mapping[str, View], data: FusionData, keyed: bool = True) -> dict[str, Any]:
     """The points, and each fitter's curve with its 68% band; the first has its 95% band too. Returns the key."""
     first = next(iter(views.values()))
-    points, key = first.points, dict[str, Any]()
-    by_set = len(data.calibrations) > 1 and points.is_data
-    for index in range(len(data.calibrations) if by_set else 1):
-        own: Any = data.data_set == index if by_set else slice(None)
-        style: Any = {
-            "color": "k" if points.is_data else "0.45",
-            "markersize": 4 if by_set else 2.5,
-            "linewidth": 0.7,
-        }
-        key[f"data set {index + 1}" if by_set else points.name] = axes.errorbar(
-            points.energy[own], points.value[own], points.error[own], fmt=MARKERS[index % len(MARKERS)],
-            fillstyle="none" if by_set else "full", **style,
-        )  # fmt: skip
-    curves = {}
+    key, curves = _draw_points(axes, first.points, data), {}
     for place, ((name, view), colour) in enumerate(zip(views.items(), colours_of(views), strict=True)):
-        if curve := view.curve:
-            (curves[name],) = axes.plot(curve.energy, curve.median, color=colour, zorder=5 - place / 100)
-            for level in BANDS[: 1 if place else None] if curve.bands else ():
-                axes.fill_between(curve.energy, *curve.bands[level], color=colour, alpha=0.2, linewidth=0)
+        if not (curve := view.curve):
+            continue
+        (curves[name],) = axes.plot(curve.energy, curve.median, color=colour, zorder=5 - place / 100)
+        for level, edges in curve.bands.items():
+            if place == 0 or level == BANDS[0]:
+                axes.fill_between(curve.energy, *edges, color=colour, alpha=0.2, linewidth=0)
     if first.guide:
         (key[first.guide.name],) = axes.plot(first.guide.energy, first.guide.value, "k:", linewidth=1)
     # Noise far above the barrier can dwarf the peak, so the scale comes from the best determined estimate.
@@ -130,6 +121,22 @@ def _draw(axes: Axes, views: Mapping[str, View], data: FusionData, keyed: bool =
     if keyed:
         _legend(axes, key)
     return key | curves
+
+
+def _draw_points(axes: Axes, points: Marks, data: FusionData) -> dict[str, Any]:
+    """Measured points of several data sets get a marker for each. Returns the key."""
+    style: dict[str, Any] = {"color": "k" if points.is_data else "0.45", "linewidth": 0.7}
+    groups: dict[str, Any]
+    if points.is_data and len(data.calibrations) > 1:
+        groups = {f"data set {index + 1}": data.data_set == index for index in range(len(data.calibrations))}
+        style |= {"markersize": 4, "fillstyle": "none"}
+    else:
+        groups = {points.name: slice(None)}
+        style |= {"markersize": 2.5, "fillstyle": "full"}
+    return {
+        name: axes.errorbar(points.energy[own], points.value[own], points.error[own], fmt=marker, **style)
+        for (name, own), marker in zip(groups.items(), cycle(MARKERS))
+    }
 
 
 def _legend(axes: Axes, key: Mapping[str, Any]) -> None:

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from benchmark_suite.core.document import Picture, Section, Table
 from benchmark_suite.core.results import Evidence, Results, mean_text, pooled
-from benchmark_suite.fusion.metrics import LEVELS
+from benchmark_suite.fusion.metrics import CONVERGED, LEVELS
 from benchmark_suite.fusion.synthetic.curves import CoupledCurves, WongCurves
 from benchmark_suite.fusion.synthetic.flaws import FlawedCurves
 from benchmark_suite.fusion.synthetic.studies import STUDIES
@@ -183,14 +183,16 @@ def _beside_published(results: Sequence[Results]) -> Iterator[str | Table]:
 
 
 def _convergence(results: Sequence[Results]) -> Table:
+    rows = []
+    for key, runs in _by_family(results).items():
+        r_hat = pooled(runs, "r_hat_90")
+        rows.append(
+            [*key, mean_text(runs, "converged_share"), f"{np.sum(r_hat <= CONVERGED)} of {len(r_hat)}"]
+        )
     return Table(
         "fusion-convergence",
         "Split R-hat of D: the mean share of the grid where it is at most 1.1, and the curves where that share"
         " is at least 90%.",
         ["studies", "fitter", "share of the grid", "curves"],
-        [
-            [*key, mean_text(runs, "converged_share"), f"{np.sum(r_hat <= 1.1)} of {len(r_hat)}"]
-            for key, runs in _by_family(results).items()
-            for r_hat in [pooled(runs, "r_hat_90")]
-        ],
+        rows,
     )

@@ -60,6 +60,8 @@ class Answer:
 
 
 class Host:
+    """The one fitter of this process. Its `description` has the digest that its stored fits are kept under."""
+
     def __init__(self, target: str, store: Path, tree: CodeTree | None) -> None:
         module = None if target.endswith(".toml") else target.rpartition(":")[0]
         if tree:
@@ -72,21 +74,17 @@ class Host:
         # functools.wraps copies a declaration, but no package can vouch for another's wrapper.
         vouched = declaration.vouches and declared_in.partition(".")[0] == (module or "").partition(".")[0]
 
+        # The file that it was named in, and that of its declaration, to which the declared names are relative.
         own_files = [Path(vars(sys.modules[name])["__file__"]) for name in (module, declared_in) if name]
         own_files = own_files or [Path(target)]
-        declared = [
-            own_files[-1].parent / name for name in (*declaration.files, *(declaration.sources or ()))
-        ]
+        declared = (*declaration.files, *(declaration.sources or ()))
+        self._sources = [own_files[-1].parent / name for name in declared]
         libraries: list[str] = []
         if not vouched:
-            self._sources = [*declared, *loading.users_files(self._imported())]
-        elif declaration.version:
-            self._sources = declared
-        else:
-            self._sources, libraries = (
-                [*declared, *own_files],
-                ["benchmark_suite", *(declaration.libraries or ())],
-            )
+            self._sources += loading.users_files(self._imported())
+        elif not declaration.version:  # which would stand in for the code
+            self._sources += own_files
+            libraries = ["benchmark_suite", *(declaration.libraries or ())]
         try:
             self._stamp = stamp(self._sources)
             digests = [content_digest(path) for path in self._sources]
@@ -190,7 +188,8 @@ def _encoded(returned: Any, on_path: bool, mutated: bool) -> Sequence[bytes] | F
     if mutated:
         return Failure(Status.MUTATED, "changed the data that it was given")
     try:
-        return [codec.encode(_storable(estimate)) for estimate in (returned if on_path else [returned])]
+        estimates = returned if on_path else [returned]
+        return [codec.encode(_storable(estimate)) for estimate in estimates]
     except TypeError as error:
         return Failure(Status.INVALID, f"returned no estimate: {error}")
 

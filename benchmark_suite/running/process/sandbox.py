@@ -10,6 +10,7 @@ from benchmark_suite.core.declaration import Declaration
 from benchmark_suite.core.errors import Failure, InputError
 from benchmark_suite.core.results import Cost
 from benchmark_suite.files.places import Places
+from benchmark_suite.running import MEMORY_LIMIT_GB
 
 from . import host
 from .child import Child, out_of_memory, out_of_time
@@ -24,7 +25,7 @@ class Limits:
     """What one fit may use. Without `seconds`, the fitter's declared time limit holds."""
 
     seconds: float | None = None
-    memory_gb: float = 8.0
+    memory_gb: float = MEMORY_LIMIT_GB
 
     def __post_init__(self) -> None:
         if not self.memory_gb > 0 or not (self.seconds is None or self.seconds > 0):
@@ -67,11 +68,8 @@ class Sandbox:
             if self._start().code != self.description.code:
                 self.close()
                 raise InputError(f"the code of {self._target} changed during the run; run again")
-        start, seconds, memory_gb = (
-            monotonic(),
-            (each_s or self._seconds) * len(questions),
-            self._limits.memory_gb,
-        )
+        start = monotonic()
+        seconds, memory_gb = (each_s or self._seconds) * len(questions), self._limits.memory_gb
         try:
             answers = self._child.call(
                 host.fit, questions, settings, on_path, seconds=seconds, memory_gb=memory_gb

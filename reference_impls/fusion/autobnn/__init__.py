@@ -2,15 +2,28 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_suite import batched, declare
 from benchmark_suite.fusion import BarrierEstimate, FusionData
 
+
+class _ChainLength(NamedTuple):
+    warmup: int
+    samples: int
+
+
 # Curves are padded to one of these lengths, each compiled once. With each come the default warm-up and
 # samples: sparse data leave many modes and are cheap to sample, and dense data are neither.
-CHAIN_LENGTHS = {32: (200, 560), 64: (120, 240), 128: (90, 80), 256: (90, 80)}
+CHAIN_LENGTHS = {
+    32: _ChainLength(200, 560),
+    64: _ChainLength(120, 240),
+    128: _ChainLength(90, 80),
+    256: _ChainLength(90, 80),
+}
+FEWEST_DRAWS = 4  # of a chain, for the split R-hat
 GPU_BATCH = 2500  # curves in a call: the few that need long chains then share them
 
 
@@ -58,28 +71,33 @@ def fit(
     from .posterior import Inference, sample
     from .sampler import Settings
 
-    kept = min(draws // max(chains, 1), draws if samples is None else samples)
-    if (
-        min(width, chains, 1 if warmup is None else warmup, rounds, depth, repeats) < 1
-        or kept < 4
-        or penalty < 0
-    ):
+    kept = min(draws // max(chains, 1), draws if samples is None else samples)  # by each chain
+    counts = [width, chains, rounds, depth, repeats, 1 if warmup is None else warmup]
+    if min(counts) < 1 or kept < FEWEST_DRAWS or penalty < 0:
         raise ValueError(
-            "counts must be positive, with at least 4 draws a chain, and the penalty not negative"
+            f"counts must be positive, with at least {FEWEST_DRAWS} draws a chain, and the penalty not negative"
         )
     side_by_side = _has_gpu() if vectorise is None else vectorise
-    too_long = ValueError(f"autobnn takes at most {max(CHAIN_LENGTHS)} points")
+
+    def settings_for(length: int) -> Settings:
+        usual = CHAIN_LENGTHS[length]
+        steps = samples or usual.samples
+        count = min(kept, steps)
+        return Settings(
+            length, chains, width, warmup or usual.warmup, count, steps // count, depth, side_by_side
+        )
+
     groups: dict[Settings, list[Inference]] = {}
-    fits: list[list[Inference]] = []
+    fits: list[list[Inference]] = []  # each curve's repeats; none for one that is too long
     for data, rng in zip(curves, rngs, strict=True):
-        fits.append([])
-        if length := min((n for n in CHAIN_LENGTHS if n >= len(data.energy)), default=0):
-            burn, steps = warmup or CHAIN_LENGTHS[length][0], samples or CHAIN_LENGTHS[length][1]
-            count = min(kept, steps)
-            settings = Settings(length, chains, width, burn, count, steps // count, depth, side_by_side)
-            fits[-1] = [Inference(data, rng, settings, penalty, gate_width) for _ in range(repeats)]
-            groups.setdefault(settings, []).extend(fits[-1])
+        own = []
+        if lengths := [length for length in CHAIN_LENGTHS if length >= len(data.energy)]:
+            settings = settings_for(min(lengths))
+            own = [Inference(data, rng, settings, penalty, gate_width) for _ in range(repeats)]
+            groups.setdefault(settings, []).extend(own)
+        fits.append(own)
     # A thread for each length: one compiles, or waits for the GPU, while the others run.
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda settings: sample(groups[settings], settings, rounds), groups))
+    too_long = ValueError(f"autobnn takes at most {max(CHAIN_LENGTHS)} points")
     return [max(each, key=lambda one: one.log_posterior).estimate if each else too_long for each in fits]

@@ -51,7 +51,11 @@ class Batch:
     def descend(
         self, target: Floats, error: Floats, anchor: Floats | float, steps: int, damping: float
     ) -> "Batch":
-        """Towards the minimum of Eq. 9: |(target - prediction)/error|² + |z - anchor|²."""
+        """Towards the minimum of Eq. 9: |(target - prediction)/error|² + |z - anchor|².
+
+        Each point has its own damping, and keeps a step only if it gains. A Jacobian has a row for each coordinate,
+        so it is the transpose of the method's J.
+        """
         z, dampings = self.z, np.full(len(self.z), damping)
         for _ in range(steps):
             value, jacobian = self._linearise(z)
@@ -75,7 +79,8 @@ class Batch:
         errors fairly, but flatters a point that has not converged.
         """
         value, jacobian = self._linearise(self.z)
-        # The Hessian is bordered by the gradient and the cost. Its last pivot is then that least cost.
+        # The Hessian H = 1 + J Jᵀ is bordered by the downhill gradient g and the cost C. One Cholesky factor then
+        # gives both det H and, as the square of its last pivot, that least cost C - gᵀ H⁻¹ g.
         rows = np.concatenate([jacobian, (self.model.target - value)[:, None]], axis=1)
         of_prior = np.tile(np.eye(rows.shape[1]), (len(rows), 1, 1))
         of_prior[:, -1, :-1], of_prior[:, -1, -1] = -self.z, _squares(self.z)

@@ -133,6 +133,7 @@ class CurveModel:
         return BarrierSum(parameters, count, energy, self.barrier, self.data.quasi_elastic)
 
     def _logarithm(self, parameters: Floats, total: Floats, energy: Floats, linear: Floats) -> Floats:
+        """Eq. 6, from the sum over barriers and the terms of `_linear`."""
         shrunk = np.log(total) - parameters[:, SHRINKING, None] * np.log1p(total / self._scale)
         return shrunk - self._loss(parameters, energy) + parameters[:, DISCREPANCY.start :] @ linear
 
@@ -198,5 +199,6 @@ def _rough_barrier(data: FusionData) -> float:
     wong = _typical_area(height) * ROUGH_WIDTHS[:, None] * np.logaddexp(0, exponent)
     residual = np.log(data.energy * data.cross_section / wong)
     weight = 1 / (data.relative_uncertainty**2 + ROUGH_ERROR**2)
+    # χ² at the best factor on the area, whose logarithm has a normal prior.
     misfit = residual**2 @ weight - (residual @ weight) ** 2 / (weight.sum() + 1 / ROUGH_AREA_SPREAD**2)
     return float(height.ravel()[misfit.min(axis=1).argmin()])

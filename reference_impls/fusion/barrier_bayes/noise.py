@@ -19,6 +19,9 @@ STRAY = 0.003  # the probability that a point is mistyped, times that of its bei
 SUSPECT, SUSPECT_SHARE = 2.5, 1 / 6  # points beyond this pull are tried as strays, up to this share of all
 SUSPECT_COUNTS = 4  # different numbers of strays that are tried
 PLAIN_STRAY, TOLERATED = 4.0, 0.02  # during the search: pulls, with this relative error added in quadrature
+STUDENT_DEGREES = 4  # of the heavy-tailed measure that picks the fit which judges them
+DISARMING = 3  # times its residual: the error that such a stray gets
+LEAST_SHARE = 0.1  # the quantile of the quoted errors that stands for the least of them in Eq. 13
 FINEST = 1e-4  # the model is not trusted beyond this relative error
 NORMAL_OVER_MEDIAN = 1.48  # a normal distribution's σ over its median absolute value
 
@@ -67,7 +70,7 @@ class NoiseHypotheses:
 
     def unstated_normalisation(self, data: FusionData) -> Floats:
         """Eq. 13: what a scatter below the quoted errors leaves of the least of them is shared by all points."""
-        least = np.minimum(np.quantile(data.relative_uncertainty, 0.1), 1)
+        least = np.minimum(np.quantile(data.relative_uncertainty, LEAST_SHARE), 1)
         stated = min(calibration.normalisation for calibration in data.calibrations)
         return np.sqrt(np.maximum((1 - self.scale**2) * least**2 - stated**2, 0))
 
@@ -100,8 +103,10 @@ def stray_errors(quoted: Floats, residuals: Floats, floor: float) -> Floats:
     `residuals` has a row for each of several fits. The one that is best by a heavy-tailed measure judges.
     """
     pulls = np.abs(residuals) / np.hypot(quoted, max(floor, TOLERATED))
-    best = np.log1p(pulls**2 / 4).sum(axis=1).argmin()
-    return np.where(pulls[best] > PLAIN_STRAY * _scatter(pulls[best]), 3 * np.abs(residuals[best]), 0.0)
+    best = np.log1p(pulls**2 / STUDENT_DEGREES).sum(axis=1).argmin()
+    return np.where(
+        pulls[best] > PLAIN_STRAY * _scatter(pulls[best]), DISARMING * np.abs(residuals[best]), 0.0
+    )
 
 
 def _suspects(pulls: Floats) -> NDArray[np.bool_]:

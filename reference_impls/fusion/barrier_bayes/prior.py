@@ -1,7 +1,7 @@
 """Hypotheses about the barriers, each with a Gaussian prior on the model's parameters.
 
 The figures start from the eigenbarriers of the coupled studies, and were then adjusted for the least error on other
-seeds than the reported one. docs/methods/barrier-bayes.md describes the hypotheses.
+seeds than the reported one. docs/methods/barrier-bayes.md describes the hypotheses, and has the equations.
 """
 
 from dataclasses import dataclass
@@ -30,11 +30,12 @@ class BarrierFamily(NamedTuple):
 
 
 FAMILIES = (
-    BarrierFamily(1, 0.0, {1: 0.02, 2: 0.05, 3: 0.1, 4: 0.15, 5: 0.17, 6: 0.18, 7: 0.18}),  # coupled channels
-    BarrierFamily(4, 0.03, {2: 0.06, 3: 0.08, 5: 0.1}),  # hindrance, transfer and thick targets
-    BarrierFamily(
-        12, 0.15, {1: 0.01, 3: 0.01}
-    ),  # resonances, and tables that count only a part of the fusion
+    # Coupled channels.
+    BarrierFamily(1, 0.0, {1: 0.02, 2: 0.05, 3: 0.1, 4: 0.15, 5: 0.17, 6: 0.18, 7: 0.18}),
+    # Hindrance, transfer and thick targets.
+    BarrierFamily(4, 0.03, {2: 0.06, 3: 0.08, 5: 0.1}),
+    # Resonances, and tables that count only a part of the fusion.
+    BarrierFamily(12, 0.15, {1: 0.01, 3: 0.01}),
 )
 LOOSEST_SHAPE = 4  # the slack beyond which a single barrier's shape gets no freer
 PARABOLA = 0.03  # the probability of Wong's formula
@@ -45,15 +46,17 @@ HEAVIEST = 120.0  # MeV: the highest barrier of the studies, beyond which they g
 LOWEST_HEIGHT = NormalPrior(-2.0, 5.0)  # from the rough barrier
 GAP, GAP_SHRINKING = 2.6, -0.3  # between four barriers; it goes as this power of their number
 GAP_SPREADS = (0.33, 0.3)  # of a logarithm: each one's own, and that which all share
+# The logarithms of the probabilities scatter about a parabola in the barriers' order, with this slope and curvature.
 SHARE_SPREAD, SHARE_TILT, SHARE_BEND = 0.75, NormalPrior(-0.2, 0.7), NormalPrior(-0.25, 0.125)
 CURVATURE, CURVATURE_SPREADS = 3.9, (0.1, 0.17)  # ħω, MeV
+# Of the logarithm of A, in Eq. 1 and in Eq. 3; and of each c of Eq. 4.
 AREA_SPREAD, RATIO_SPREAD, BUMP_SPREAD = 0.22, 0.03, 0.036
+# The a and b of Eq. 2, and the γ of Eq. 6.
 SKEW, THICKENING, SHRINKING = NormalPrior(-0.08, 0.12), NormalPrior(1.2, 0.4), NormalPrior(0.2, 0.055)
 # Where only a part is counted: the energy at which half is lost, and the width of that loss, in barrier heights.
 ONSET, LOSS_WIDTH, LOSS_WIDTH_SPREAD = NormalPrior(1.35, 0.25), 0.06, 0.5
-REFLECTED_SKEW = NormalPrior(
-    -0.2, 0.2
-)  # a quasi-elastic ratio falls more slowly than a parabola's reflection
+# A quasi-elastic ratio falls more slowly than a parabola's reflection.
+REFLECTED_SKEW = NormalPrior(-0.2, 0.2)
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,9 @@ class _Gaussian:
             self.covariance[rows[:, None], rows] += np.multiply.outer(pattern, pattern)
 
     def factor(self) -> Floats:
-        free, factor = np.ix_(*2 * [self.covariance.diagonal() > 0]), np.zeros_like(self.covariance)
+        """L, by Cholesky. Its rows and columns are zero for the parameters that were never set."""
+        is_set = self.covariance.diagonal() > 0
+        free, factor = np.ix_(is_set, is_set), np.zeros_like(self.covariance)
         factor[free] = np.linalg.cholesky(self.covariance[free])
         return factor
 
