@@ -47,10 +47,8 @@ def plot_rows(
             *((i, row[fitter]) for i, row in enumerate(points.values()) if fitter in row), strict=True
         )
         value, low, high = np.array(marks).T
-        height, colour = (
-            np.array(rows) + 0.5 * ((place + 0.5) / len(fitters) - 0.5),
-            colour_of(fitter, domain),
-        )
+        height = np.array(rows) + 0.5 * ((place + 0.5) / len(fitters) - 0.5)
+        colour = colour_of(fitter, domain)
         shown, face = value <= edge, "white" if fitter.endswith("(oracle)") else colour
         axes.hlines(height[shown], low[shown], high[shown], colour, linewidth=1.2)
         axes.plot(value[shown], height[shown], MARKERS[colour], color=colour, ms=5, label=fitter, mfc=face)

@@ -95,7 +95,7 @@ def markdown_blocks(blocks: Sequence[Block], links: bool = True) -> Iterator[str
                 yield f"{text(purpose)}:\n\n" + "\n".join(f"    {line}" for line in command.splitlines())
             case Link(title, address, about):
                 address = re.sub(r"^([\w-]+)\.html", lambda page: _markdown_name(page[1]), address)
-                yield f"[{text(title)}]({address})" + f": {text(about)}" * bool(about)
+                yield f"[{text(title)}]({address})" + (f": {text(about)}" if about else "")
             case Picture() if links:
                 yield f"![{_anchor(block.name)}]({_figure_path(block)})\n\n{text(block.caption)}"
             case Table():
@@ -117,10 +117,9 @@ def _markdown(site: Site, page: Page) -> str:
         )
     for section in page.sections:
         parts += [f"## {text(section.title)}", *markdown_blocks(section.blocks)]
-    for group in sorted({term.group for term in site.terms}) if page is site.pages[-1] else ():
-        entries = (
-            f"- **{text(term.name)}**: {text(term.meaning)}" for term in site.terms if term.group == group
-        )
+    terms = site.terms if page is site.pages[-1] else ()
+    for group in sorted({term.group for term in terms}):
+        entries = (f"- **{text(term.name)}**: {text(term.meaning)}" for term in terms if term.group == group)
         parts += [f"## {text(group)}", "\n".join(entries)]
     return "\n\n".join(parts) + "\n"
 

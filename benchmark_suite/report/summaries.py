@@ -85,10 +85,8 @@ def _leaderboard(results: Sequence[Results], place: int) -> Iterator[Table]:
     The other gated metrics follow in tables of their own, which a page can hold.
     """
     ranking, *others = registry.metrics_of(results[0])
-    studies, name = (
-        list(dict.fromkeys(one.study for one in results)),
-        f"{results[0].domain}-leaderboard{place or ''}",
-    )
+    studies = list(dict.fromkeys(one.study for one in results))
+    name = f"{results[0].domain}-leaderboard{place or ''}"
     results = sorted(
         results, key=lambda r: (studies.index(r.study), len(r.failed), r.summary(ranking.name).mean)
     )

@@ -35,11 +35,9 @@ def conclusion(choice: Choice) -> list[str]:
 
 def table(choice: Choice) -> Table:
     def row(curve: Curve, role: str) -> list[str]:
-        best, means, errors = (
-            curve.best(choice.metric),
-            curve.values(choice.metric),
-            curve.values(choice.metric, "sem"),
-        )
+        best = curve.best(choice.metric)
+        means = curve.values(choice.metric)
+        errors = curve.values(choice.metric, "sem")
         region = _region(curve.settings, curve.near_minimum(choice.metric))
         found = [describe(curve.settings[best]), plus_minus(means[best], errors[best]), region]
         chosen = plus_minus(means[choice.best], errors[choice.best])

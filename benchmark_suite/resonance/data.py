@@ -198,10 +198,8 @@ class ResonanceData:
         """Where a fit lists every level (eV): the window, an earlier evaluation's range, and a margin down to 0."""
         low, high = self.window
         if self.knowledge and self.knowledge.evaluation:
-            low, high = (
-                min(low, self.knowledge.evaluation.limits[0]),
-                max(high, self.knowledge.evaluation.limits[1]),
-            )
+            low = min(low, self.knowledge.evaluation.limits[0])
+            high = max(high, self.knowledge.evaluation.limits[1])
         return LOWEST if low <= max(self.allowances.margin, LOWEST) else low, high
 
 

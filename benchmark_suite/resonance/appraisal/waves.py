@@ -43,10 +43,8 @@ def wave_statistics(
 ) -> Iterator[WaveStatistics]:
     """`existence` and `covariance` are those of the evaluation's parameters."""
     ladder = evaluation.parameters
-    weight, widths = (
-        data.abundance(ladder) * data.spin_weight(ladder),
-        evaluation.layout.columns("neutron_width"),
-    )
+    weight = data.abundance(ladder) * data.spin_weight(ladder)
+    widths = evaluation.layout.columns("neutron_width")
     area = weight * ladder.neutron_width
     error = 0 * area if covariance is None else weight * np.sqrt(np.abs(covariance.diagonal()[widths]))
     is_counted = ladder.inside(data.window) & (area > 0)

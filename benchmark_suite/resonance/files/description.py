@@ -63,11 +63,9 @@ def with_evaluations(data: ResonanceData, evaluations: Mapping[int, Evaluation])
 
     An evaluation's first range keeps the nuclide's place, and its others follow the last nuclide.
     """
-    nuclides, owners, shares = (
-        list(data.nuclides),
-        list(range(len(data.nuclides))),
-        [1.0] * len(data.nuclides),
-    )
+    nuclides = list(data.nuclides)
+    owners = list(range(len(data.nuclides)))
+    shares = [1.0] * len(data.nuclides)
     known = Ladder.empty() if data.known is None else data.known
     ladders = [known[~np.isin(known.nuclide, list(evaluations))]]
     for owner, evaluation in evaluations.items():
@@ -77,11 +75,9 @@ def with_evaluations(data: ResonanceData, evaluations: Mapping[int, Evaluation])
             place = len(nuclides) if number else owner
             share = nuclide.abundance if len(isotopes) > 1 else 1.0
             placed = replace(_opened(nuclide, isotope), abundance=share * data.nuclides[owner].abundance)
-            nuclides[place : place + 1], owners[place : place + 1], shares[place : place + 1] = (
-                [placed],
-                [owner],
-                [share],
-            )
+            nuclides[place : place + 1] = [placed]
+            owners[place : place + 1] = [owner]
+            shares[place : place + 1] = [share]
             ladders.append(levels.of_nuclide(place))
     measurements = []
     for measurement in data.measurements:

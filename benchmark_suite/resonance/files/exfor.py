@@ -71,7 +71,9 @@ def read_exfor_points(path: Path, text: str, kind: str, wanted: str | None) -> E
     ending = re.compile(rf"\w*{re.escape((wanted or '').upper().rjust(3 * bool(wanted), '0'))}(\.\w)?")
     named = [name for name in reactions if ending.fullmatch(name)]
     chosen = [name for name in named if name in fitting]
-    listed = ", ".join(fitting[:MAX_LISTED]) + ", ..." * (len(fitting) > MAX_LISTED) or "none"
+    listed = ", ".join(fitting[:MAX_LISTED]) or "none"
+    if len(fitting) > MAX_LISTED:
+        listed += ", ..."
     if wanted and named and not chosen:
         raise InputError(
             f"{path}: {named[0]} is {reactions[named[0]].code}, which is no {kind}; those that are: {listed}"

@@ -50,10 +50,8 @@ def par_levels(path: Path, file: ParFile, groups: Groups) -> Ladder:
         np.where(widths[:, :1] < 0, -widths, widths) + 0.0
     )  # only the relative signs of amplitudes matter
     l, j, nuclide, sequence, _ = np.reshape([group for group, _ in rows], (-1, len(ParGroup._fields))).T
-    energy, capture = (
-        [level.energy for level in file.levels],
-        [abs(level.capture_width) for level in file.levels],
-    )
+    energy = [level.energy for level in file.levels]
+    capture = [abs(level.capture_width) for level in file.levels]
     with naming(path):
         return Ladder(energy, l, j, widths[:, 0], capture, widths[:, 1:], nuclide, sequence)
 

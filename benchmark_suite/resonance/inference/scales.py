@@ -12,7 +12,7 @@ from benchmark_suite.resonance.physics.theory.doppler import doppler_width
 
 
 def mean_neutron_widths(data: ResonanceData, ladder: Ladder) -> Floats:
-    """The mean Γn (eV) of each level's spin group at the level's energy, from `data.averages`.
+    """For each level of `ladder`: the mean Γn (eV) of its spin group at its energy, from `data.averages`.
 
     >>> from benchmark_suite.resonance import example_case
     >>> mean_neutron_widths(example_case().data, Ladder([210.0], 0, 3, 0.0, 0.064)).round(3).tolist()

@@ -42,7 +42,7 @@ Window = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Linearised:
-    """Values, and their derivatives along a further, last axis.
+    """Each `value` with its derivatives, which `jacobian` holds along a further, last axis.
 
     >>> Linearised(np.array(5.0), np.array([3.0, 4.0])).uncertainty(np.eye(2)).tolist()
     5.0
@@ -58,7 +58,7 @@ class Linearised:
 
 @dataclass(frozen=True, eq=False)
 class Integrals:
-    """In barns. `total` also holds any inelastic and charged-particle channels.
+    """Of `elastic`, `capture` and `fission`, in barns. `total` adds any inelastic and charged-particle channels.
 
     >>> sigma = thermal_cross_sections(Nuclide(179.3936, 3.5, 8.127), Ladder([4.28], 0, 4, 0.0035, 0.054))
     >>> sigma.capture.value.round(1).tolist(), sigma.capture.jacobian.round().tolist()

@@ -129,10 +129,8 @@ class Lattice:
         root = np.asarray(np.arange(first, last) * step, float)
         self.energy, self.paths, self._step = root**2, {}, step
         for setup, reach in zip(setups, reaches, strict=True):
-            span, seen = (
-                slice(reach.lowest - first, reach.stop - first),
-                root[reach.start - first : reach.stop - first],
-            )
+            span = slice(reach.lowest - first, reach.stop - first)
+            seen = root[reach.start - first : reach.stop - first]
             plan, scattering = reach.plan, None
             if plan:
                 scattering = plan.model(
@@ -221,10 +219,8 @@ class _Reach:
             per_mm = METRES_PER_MM / setup.resolution.flight_path
             low, high = low / (1 + EARLIEST * per_mm), high * (1 + LATEST * per_mm)
         slack = latitude.offset * high / flight_time(high**2, setup.resolution.flight_path) + STENCIL * step
-        self.start, self.stop = (
-            max(int((low - slack) // step), 1),
-            int((high + slack + STENCIL * step) // step),
-        )
+        self.start = max(int((low - slack) // step), 1)
+        self.stop = int((high + slack + STENCIL * step) // step)
         self.lowest, self.plan = self.start, None
         if setup.scatters:  # the choice of its model must not depend on the tolerance
             masses, ends = [nuclide.awr for nuclide in nuclides], tuple(described / usual_step)

@@ -99,7 +99,7 @@ def write_model(fit: Sequence[Agreement], path: Path) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["measurement", "energy_eV", "value", "uncertainty", "model"])
         for part in fit:
-            name = "'" * part.name.startswith(_FORMULA) + part.name
+            name = f"'{part.name}" if part.name.startswith(_FORMULA) else part.name
             rows = np.transpose([part.energy, part.value, part.uncertainty, part.model]).tolist()
             writer.writerows([name, *(f"{number:.10g}" for number in row)] for row in rows)
 

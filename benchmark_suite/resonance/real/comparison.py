@@ -29,10 +29,8 @@ def side_by_side(data: ResonanceData, fitted: Ladder, reference: Ladder) -> pd.D
 
 def describe(table: pd.DataFrame, name: str) -> Iterator[str]:
     """Lines on a table from `side_by_side`."""
-    shift, ratio = (
-        (table["energy_eV"] - table["reference_energy_eV"]).dropna(),
-        table["g_neutron_width_ratio"],
-    )
+    shift = (table["energy_eV"] - table["reference_energy_eV"]).dropna()
+    ratio = table["g_neutron_width_ratio"]
     known, fitted = table["reference_energy_eV"].count(), table["energy_eV"].count()
     yield f"{len(shift)} of the {known} levels of {name} were found, and {fitted - len(shift)} that it lacks."
     if len(shift):
@@ -63,7 +61,7 @@ def averages(data: ResonanceData, ladder: Ladder) -> str:
     waves = []
     for place, l in sorted({label[:2] for label in inside.labels()}):
         own = (inside.nuclide == place) & (inside.l == l)
-        name = f"{data.nuclides[place].name or f'nuclide {place}'}, " * bool(data.others)
+        name = f"{data.nuclides[place].name or f'nuclide {place}'}, " if data.others else ""
         strength = reduced[own].sum() / ((2 * l + 1) * width)
         waves.append(
             f"{name}l = {l}: mean spacing {width / own.sum():.3g} eV, strength function {1e4 * strength:.3g}e-4"

@@ -51,7 +51,8 @@ def withhold(path: Path, options: Mapping[str, Any]) -> dict[str, WithheldCase]:
 
 def splits(data: ResonanceData) -> Iterator[tuple[str, WithheldCase]]:
     """Without each whole measurement, as far as the others cover it, and without every fourth point of all."""
-    for measurement in data.measurements if len(data.measurements) > 1 else ():
+    dispensable = data.measurements if len(data.measurements) > 1 else ()
+    for measurement in dispensable:
         rest = replace(data, measurements=tuple(m for m in data.measurements if m is not measurement))
         if np.ptp(measurement.setup.energy.searchsorted(span(rest))) >= MIN_POINTS:
             covered = measurement.within(span(rest))

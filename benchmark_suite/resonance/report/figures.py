@@ -112,7 +112,8 @@ def plot_fit(
         for index, each in enumerate(first):
             shown = _inside(each.energy, part)
             residuals.plot(each.energy[shown], each.residual[shown], ".", color=f"C{index}", markersize=2)
-        residuals.set(xlim=part, ylabel="Residual\n(σ)", xlabel="Energy (eV)" + "\n" * (row < rows - 1))
+        gap = "\n" if row < rows - 1 else ""  # before the next row
+        residuals.set(xlim=part, ylabel="Residual\n(σ)", xlabel=f"Energy (eV){gap}")
     entries = {
         label: line
         for axes in measured
@@ -266,10 +267,11 @@ def _level_labels(ladder: Ladder, nuclides: Sequence[Nuclide]) -> NDArray[np.str
 
 
 def _level_key(ladders: Mapping[str, Ladder], nuclides: Sequence[Nuclide]) -> dict[str, Artist]:
-    meaning = "its J, where there is room" + ",\nafter p, d... for l = 1, 2..." * any(
-        each.l.any() for each in ladders.values()
-    )
-    meaning += ",\nafter its nuclide and a colon" * (len(nuclides) > 1)
+    meaning = "its J, where there is room"
+    if any(each.l.any() for each in ladders.values()):
+        meaning += ",\nafter p, d... for l = 1, 2..."
+    if len(nuclides) > 1:
+        meaning += ",\nafter its nuclide and a colon"
     return {
         "a level, taller for a larger Γn": Line2D([], [], color="black", marker="|", linestyle=""),
         meaning: Line2D([], [], color="black", marker="$3$", mew=0, ms=5, linestyle=""),

@@ -58,11 +58,9 @@ class TransmissionCounts:
         self, truth: Floats, rng: np.random.Generator, open_beam: np.random.Generator | None = None
     ) -> Measurement:
         """Measurements that get equal generators for their `open_beam` share its run."""
-        energy, path, runs = (
-            self.setup.energy,
-            self.setup.resolution.flight_path,
-            (self.sample, self.open_beam),
-        )
+        energy = self.setup.energy
+        path = self.setup.resolution.flight_path
+        runs = (self.sample, self.open_beam)
         nominal, sigma = np.array(
             [self.amplitude, self.exponent]
             + [run.background_scale for run in runs]

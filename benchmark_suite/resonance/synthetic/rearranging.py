@@ -28,6 +28,8 @@ def _through_files(case: LadderCase, backwards: bool) -> LadderCase:
     """Laboratories list their points by ascending energy, or by ascending time of flight."""
     with tempfile.TemporaryDirectory() as folder:
         path = write_case(case.data, Path(folder) / "case")
-        for file in path.parent.glob("*.twenty") if backwards else ():
-            file.write_text("\n".join(file.read_text(encoding="utf-8").splitlines()[::-1]), encoding="utf-8")
+        if backwards:
+            for file in path.parent.glob("*.twenty"):
+                rows = file.read_text(encoding="utf-8").splitlines()
+                file.write_text("\n".join(reversed(rows)), encoding="utf-8")
         return replace(case, data=read_description(path).data)

@@ -43,7 +43,7 @@ R_MATRIX = endf(
 
 
 @pytest.mark.parametrize("text", [REICH_MOORE, R_MATRIX], ids=["Reich-Moore", "R-matrix limited"])
-def test_endf_formats(saved, text):
+def test_each_endf_format_gives_the_same_level_and_nuclide(saved, text):
     evaluation = read_evaluation(saved("fe.endf", text))
     np.testing.assert_allclose(evaluation.ladder.table().ravel(), [27790, 0, 0.5, 1409, 1])
     assert (evaluation.nuclide.spin, evaluation.nuclide.radius_fm) == (0, pytest.approx(5.4))

@@ -101,7 +101,7 @@ def test_another_quantity_is_refused(saved, kind, number, message):
         ("23614008", "capture-cross-section", 3605, 0),
     ],
 )
-def test_real_entries(reference_data, number, kind, size, sources):
+def test_real_entries_give_their_points_and_correlated_errors(reference_data, number, kind, size, sources):
     points = read_points(reference_data / f"neutron-exfor/{number[:5]}.x4", kind=kind, subentry=number)
     assert 0.95 * size < len(points.energy) <= size
     assert points.covariance.systematic.shape[1] == sources

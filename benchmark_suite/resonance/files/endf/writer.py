@@ -103,7 +103,9 @@ def _listing(nuclide: Nuclide, levels: Ladder, lrf: int | None) -> Listing:
         replace(nuclide, limits=None), levels, [1.0], 0
     )  # which refuses levels that it cannot have
     formats = [_FORMATS[lrf]] if lrf else list(_FORMATS.values())
-    for listing in formats if nuclide.formalism is Formalism.REICH_MOORE else [WaveListing]:
+    if nuclide.formalism is not Formalism.REICH_MOORE:
+        formats = [WaveListing]
+    for listing in formats:
         try:
             return listing(nuclide, levels)
         except InputError as error:
@@ -176,11 +178,12 @@ def _summary(
 ) -> str:
     name = isotope_name(material.za)
     za = f"ZA = {material.za:.0f}" + (f" ({name})" if name else " (a placeholder)")
-    mat = f"MAT = {material.mat}" + " (a placeholder)" * (material.mat == PLACEHOLDER_MAT)
+    mat = f"MAT = {material.mat}" + (" (a placeholder)" if material.mat == PLACEHOLDER_MAT else "")
     formats = ", ".join(sorted({str(listing.lrf) for listing in listings}))
     (low, high), count = evaluation.limits, len(evaluation.parameters)
+    levels = "1 level" if count == 1 else f"{count} levels"
     return (
-        f"{za}, {mat}; {count} level{'s' * (count != 1)} (LRF = {formats}) for {max(low, LOWEST):g}-{high:g} eV, "
+        f"{za}, {mat}; {levels} (LRF = {formats}) for {max(low, LOWEST):g}-{high:g} eV, "
         f"{'with' if has_covariance else 'without'} covariances"
     )
 

@@ -60,10 +60,8 @@ def _radii_by_key_word(cards: Sequence[Card], groups: list[ListedGroup]) -> None
 
     def assign(channels: Sequence[ListedChannel]) -> None:
         for channel in channels:
-            channel.scattering_radius, channel.radius = (
-                radii[0] or channel.scattering_radius,
-                radii[1] or channel.radius,
-            )
+            channel.scattering_radius = radii[0] or channel.scattering_radius
+            channel.radius = radii[1] or channel.radius
 
     entries = [(card, *entry) for card in cards for entry in _key_words(card)]
     for place, (card, key, words) in enumerate(entries):
@@ -79,8 +77,9 @@ def _radii_by_key_word(cards: Sequence[Card], groups: list[ListedGroup]) -> None
             pairs = []
         elif key.startswith("GR"):
             numbers = list(range(1, len(groups) + 1)) if words == _ALL else _whole(card, words)
-            for number in [] if following.startswith("CH") else numbers:
-                assign(_channels(card, groups, number, []))
+            if not following.startswith("CH"):
+                for number in numbers:
+                    assign(_channels(card, groups, number, []))
         elif key.startswith("CH"):
             if not numbers:
                 raise card.error("expected a group before its channels")
@@ -175,10 +174,8 @@ def own_nuclides(
     file: ParFile, described: Nuclide, numbered: Sequence[ParGroup | None], notes: list[str]
 ) -> list[tuple[Nuclide, Ladder]]:
     """What a parameter file makes of a described nuclide by its own spin groups or radii. Nothing if it has neither."""
-    radius, on_target = (
-        described.radius_fm,
-        [each for each in file.card_sets if each.title.key in TARGET_CARDS],
-    )
+    radius = described.radius_fm
+    on_target = [each for each in file.card_sets if each.title.key in TARGET_CARDS]
     for title, cards in file.card_sets:
         if title.key == "BROAD" and cards:
             radius = cards[0].number(1, 10) or radius

@@ -159,7 +159,7 @@ def _atoms(composition: Composition, keys: Collection[str]) -> tuple[Counter[str
             elif share < TRACE:
                 traces.append(isotope)
             else:
-                whole = f", or [nuclides.{name}] for the whole element" * (isotope != name)
+                whole = f", or [nuclides.{name}] for the whole element" if isotope != name else ""
                 raise InputError(f"the sample holds {isotope}: add a table [nuclides.{isotope}]{whole}")
     return atoms, traces
 
@@ -167,7 +167,8 @@ def _atoms(composition: Composition, keys: Collection[str]) -> tuple[Counter[str
 def _constituents(
     key: str, table: ConstituentTable, finder: FileFinder, window: Window, with_fission: bool
 ) -> Iterator[_Constituent]:
-    given, source = dict(table.model_extra or {}), f"{finder.description}" + f", [nuclides.{key}]" * bool(key)
+    given = dict(table.model_extra or {})
+    source = f"{finder.description}, [nuclides.{key}]" if key else str(finder.description)
     if not (name := table.evaluation or table.known):
         yield _Constituent(key, _stated(key, given, source), table.spin_group, None, None)
         return

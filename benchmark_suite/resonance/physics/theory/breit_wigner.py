@@ -127,11 +127,9 @@ class SingleLevels(WaveLevels):
 
     def _resonances(self, levels: Indices | slice, energy: Numbers) -> tuple[Complexes, Numbers]:
         """1/d and 1/|d|² of Eq. 14, with a row for each level."""
-        barriers, reduced, centre = (
-            self.wave.barriers(energy),
-            self._reduced[:, levels, None],
-            self._centre[levels, None],
-        )
+        barriers = self.wave.barriers(energy)
+        reduced = self._reduced[:, levels, None]
+        centre = self._centre[levels, None]
         offset = centre.real - energy
         if self.wave.channels[0].l:
             offset -= reduced[0] * barriers[0].shift

@@ -106,7 +106,8 @@ class _Grid:
         values = np.zeros((partials(self._nuclides), len(self._energy)))
         for place, (cold, _) in enumerate(each_nuclide(self._nuclides, ladder, swell=swell)):
             abundance = cold.nuclide.abundance
-            for part, broaden in self._kept[place] if self._kept else self._broadeners(cold.nuclide):
+            broadeners = self._kept[place] if self._kept else self._broadeners(cold.nuclide)
+            for part, broaden in broadeners:
                 values[:, part] += broaden(cold)[:, 0] if abundance == 1 else abundance * broaden(cold)[:, 0]
         if not np.isfinite(values.sum()):
             raise InputError(

@@ -78,10 +78,8 @@ class Anchor:
         slopes = self._slopes[
             :, np.append(self._layout.of_levels(kept), self._layout.nuisance_columns.start + nuisances)
         ]
-        origin, held = (
-            np.append(prior.parameters(self.levels[kept]), self.nuisance),
-            prior.ladder(self.levels[kept]),
-        )
+        origin = np.append(prior.parameters(self.levels[kept]), self.nuisance)
+        held = prior.ladder(self.levels[kept])
 
         def misfit(levels: Levels, nuisance: Floats) -> tuple[Floats, Floats]:
             residuals, own = self._frozen.linearise(prior.ladder(levels[active]), None, VARIED, held)

@@ -201,8 +201,6 @@ class Ensemble:
             own = coefficients[self._offsets[region] : self._offsets[region + 1], None]
             log_weight = (log_weight + gains + own + self._spins[region] @ np.atleast_2d(field).T).ravel()
             index = np.arange(len(options)).repeat(len(choices))
-            choices, last = (
-                np.column_stack([np.tile(choices, (len(options), 1)), index]),
-                np.concatenate(lasts),
-            )
+            choices = np.column_stack([np.tile(choices, (len(options), 1)), index])
+            last = np.concatenate(lasts)
         return choices, normalised(log_weight + self.spacing.close(last))

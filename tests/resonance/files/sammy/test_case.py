@@ -54,7 +54,7 @@ def setup(described):
     return described.data.measurements[0].setup
 
 
-def test_the_plain_case(case):
+def test_a_plain_case_gives_its_window_sample_resolution_and_levels(case):
     described = case()
     data, levels = described.data, described.evaluations[0].ladder
     assert data.window == (5, 12)
