@@ -16,6 +16,7 @@ from .inference.matching import match_levels
 from .inference.optimiser import Solution, levenberg_marquardt
 from .inference.reweighting import covariance_at
 from .inference.scales import instrument_width, mean_neutron_widths, path_spread
+from .inference.shared_noise import SharedNoise
 from .knowledge import EarlierEvaluation, IntegralDatum, IntegralKind, Knowledge, KnownSpin
 from .physics.channels import Channel, ChannelGroup, ExitPair, ExternalR, RadiusTable, ReactionKind
 from .physics.integrals import (
@@ -86,6 +87,7 @@ __all__ = [
     "ResonanceData",
     "ResonanceEstimate",
     "Setup",
+    "SharedNoise",
     "Solution",
     "SpinGroup",
     "TabulatedResolution",

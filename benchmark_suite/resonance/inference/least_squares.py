@@ -21,6 +21,7 @@ from .covariance import Covariance
 from .optimiser import levenberg_marquardt
 from .reweighting import covariance_at, neighbours_mean
 from .scales import instrument_width, mean_neutron_widths, path_spread
+from .shared_noise import SharedNoise
 
 MAX_PULL = 6.0  # the bound on a nuisance, in its own σ: a Gaussian leaves 2e-9 beyond it
 MAX_WIDTH = 50.0  # the bound on a neutron width, in mean widths: Porter-Thomas leaves 2e-12 beyond it
@@ -58,6 +59,7 @@ class LeastSquares:
 
     def __init__(self, data: ResonanceData, tolerance: float = 1e-3) -> None:
         self.data, allowances = data, data.allowances
+        self.shared: tuple[SharedNoise, ...] = ()
         self._values = [measurement.value for measurement in data.measurements]
         setups = [measurement.setup for measurement in data.measurements]
         self.covariances = [
@@ -130,14 +132,20 @@ class LeastSquares:
         jets = self._jets(ladder if held is None else Ladder.joined(ladder, held), nuisance, layout)
         for jet, value in zip(jets, self._values, strict=True):
             jet[0] -= value
-        parts = [covariance.whiten(jet) for covariance, jet in zip(self.covariances, jets, strict=True)]
+        whitened = self.whiten(jets)
         if self.priors:
             penalties = np.zeros((1 + layout.size, len(self.priors)))
             penalties[0] = 0 if nuisance is None else nuisance
             np.fill_diagonal(penalties[1:][layout.nuisance_columns], 1)
-            parts.append(penalties)
-        whitened = np.concatenate(parts, axis=1)
+            whitened = np.concatenate([whitened, penalties], axis=1)
         return whitened[0], whitened[1:].T
+
+    def whiten(self, parts: Sequence[Floats]) -> Floats:
+        """Rows of values for each measurement, laid end to end, in units in which the noise is standard normal."""
+        whitened = np.concatenate(list(map(Covariance.whiten, self.covariances, parts)), axis=1)
+        for shared in self.shared:
+            shared.decorrelate(whitened)
+        return whitened
 
     def reweighted(self, ladder: Ladder, nuisance: Floats | None = None) -> LeastSquares:
         """The problem with its covariances evaluated at this model, if the data ask for that."""
@@ -146,10 +154,10 @@ class LeastSquares:
         models = self.predict(ladder, nuisance)
         return self.weighted(list(map(covariance_at, self.data.measurements, models)))
 
-    def weighted(self, covariances: Sequence[Covariance]) -> LeastSquares:
-        """The problem with other covariances."""
+    def weighted(self, covariances: Sequence[Covariance], shared: Sequence[SharedNoise] = ()) -> LeastSquares:
+        """The problem with other covariances, and with any noise that its measurements share."""
         problem = copy(self)
-        problem.covariances = list(covariances)
+        problem.covariances, problem.shared = list(covariances), tuple(shared)
         return problem
 
     def corrected(self, errors: Sequence[Floats]) -> LeastSquares:

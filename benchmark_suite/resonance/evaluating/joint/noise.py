@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import least_squares
 
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import Measurement, ResonanceData
 from benchmark_suite.resonance.inference.reweighting import covariance_at
+from benchmark_suite.resonance.inference.shared_noise import SharedNoise
 from benchmark_suite.resonance.physics.banded import Indices
 
 _OUTLIER = 4.0  # σ. A point that is farther off counts as if it were this far
-_MOST_SHARED = 0.95  # of a point's σ
 _DRIFT_PER_E_FOLD = 0.5  # allowances by which a scale or a background may drift
 
 
@@ -47,8 +43,8 @@ class RangeNoise:
             sources.append(np.hstack([covariance.systematic, _drifts(data, measurement, model[own])]))
         whitener = sparse.diags_array(1 / errors).tocsr()
         if residual is not None:
-            for shared in _on_one_grid(data.measurements, rows):
-                whitener = _decorrelation(model, residual / errors, shared) @ whitener
+            for shared in SharedNoise.found(data.measurements, model, residual / errors):
+                whitener = _decorrelation(shared, len(model)) @ whitener
         return cls(whitener, sparse.block_diag(sources).toarray())
 
     def within(self, rows: Indices) -> sparse.csr_array:
@@ -70,30 +66,9 @@ def _drifts(data: ResonanceData, measurement: Measurement, model: Floats) -> Flo
     return np.transpose([data.allowances.normalisation * drift * model, data.allowances.background * drift])
 
 
-def _on_one_grid(measurements: Sequence[Measurement], rows: Sequence[Indices]) -> Iterator[Indices]:
-    """The rows of each set of measurements that may have one open beam or one background: a line for each."""
-    alike = defaultdict(list)
-    for measurement, own in zip(measurements, rows, strict=True):
-        alike[measurement.setup.kind, measurement.setup.energy.tobytes()].append(own)
-    return (np.array(group) for group in alike.values() if len(group) > 1)
-
-
-def _decorrelation(model: Floats, pulls: Floats, rows: Indices) -> sparse.csr_array:
-    """Eq. 3: at each energy the measurements share a part of their noise, which is linear in their values."""
-    height, pulls = model[rows] / (np.abs(model[rows]).max() or 1), pulls[rows]
-    pulls = pulls / np.sqrt(np.mean(pulls**2, axis=1, keepdims=True)).clip(min=1)
-    first, second = np.transpose(list(combinations(range(len(rows)), 2)))
-
-    def shared(ends: Floats) -> Floats:
-        return np.interp(height, (0, 1), ends)
-
-    def misfit(ends: Floats) -> Floats:
-        return (shared(ends)[first] * shared(ends)[second] - pulls[first] * pulls[second]).ravel()
-
-    part = shared(least_squares(misfit, np.full(2, _MOST_SHARED / 2), bounds=(0, _MOST_SHARED)).x).T
-    correlation = part[:, :, None] * part[:, None, :]
-    correlation[:, np.arange(len(rows)), np.arange(len(rows))] = 1
-    change = np.linalg.inv(np.linalg.cholesky(correlation)) - np.eye(len(rows))
-    where = np.broadcast_arrays(rows.T[:, :, None], rows.T[:, None, :])
-    mixing = sparse.coo_array((change.ravel(), [each.ravel() for each in where]), (len(model),) * 2)
-    return (sparse.eye_array(len(model)) + mixing).tocsr()
+def _decorrelation(shared: SharedNoise, size: int) -> sparse.csr_array:
+    """Eq. 3, as a matrix on all points."""
+    change, places = shared.whiteners - np.eye(len(shared.rows)), shared.rows.T
+    where = np.broadcast_arrays(places[:, :, None], places[:, None, :])
+    mixing = sparse.coo_array((change.ravel(), [each.ravel() for each in where]), (size, size))
+    return (sparse.eye_array(size) + mixing).tocsr()
