@@ -73,7 +73,7 @@ def perturbed(
         if residuals @ residuals > mode.chi2 + _SLACK * mode.layout.size:
             shaken = own.find_whole(anchor, mode.levels, mode.nuisance, _SHAKEN, noise)
             levels, nuisance = shaken.levels, shaken.nuisance
-        yield levels, nuisance
+        yield levels[rng.random(len(levels)) >= posterior.prior.foreign_share(levels)], nuisance
 
 
 def _shift(posterior: LadderPosterior, doubts: Doubts, mode: LadderMode, noise: Floats) -> Floats:

@@ -11,7 +11,7 @@ from .model.prior import SpacingPrior
 
 _SIGNIFICANT = 3.0  # posterior σ
 _MISCOUNT, _CHANCE = 1.7, 2.5  # a factor on the number of levels, and so many more
-_NOISY, _REPEATED = 1.2, 1.1  # factors on the statistical errors
+_NOISY = 1.2  # a factor on the statistical errors
 
 
 def miscount(posterior: LadderPosterior, mode: LadderMode, spacing: SpacingPrior) -> str | None:
@@ -41,5 +41,5 @@ def remarks(posterior: LadderPosterior, mode: LadderMode) -> Iterator[str]:
             yield f"{name}: outliers were set aside, {len(energy)} in all, the first at {energy[0]:.6g} eV."
         if noise.scale > _NOISY:
             yield f"{name} scatters {noise.scale:.2g} times as much as its uncertainties say."
-        if noise.repetition > _REPEATED:
-            yield f"{name} shares its noise with others on its flight path, as one open beam would make it."
+    for shared in problem.shared:
+        yield f"{', '.join(shared.names)} share their noise, as one open beam or one background run would make them."

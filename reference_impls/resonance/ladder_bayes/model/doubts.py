@@ -24,7 +24,7 @@ class _Mixture(NamedTuple):
 
     widths: tuple[float, ...]
     chances: tuple[float, ...]
-    alike: tuple[float, ...] = (0.0, 0.6, 0.9)  # what spoils one sample mostly spoils the next
+    alike: tuple[float, ...] = (0.0, 0.6, 0.95)  # what spoils one sample mostly spoils the next
 
     @property
     def spread(self) -> float:
@@ -38,20 +38,26 @@ class _Mixture(NamedTuple):
 
 
 class Trust(NamedTuple):
-    """The priors of a nuisance and of the mean capture width, and the chance of an impurity."""
+    """The priors of a nuisance, of a yield's scale and of the mean capture width, and the chance of an impurity."""
 
     nuisance: _Mixture
+    yield_scale: _Mixture
     mean_capture: _Mixture
     impure: float
 
 
-# A real experiment, whose mean capture width is often a guess; and one whose description claims to be exact.
-REAL = Trust(_Mixture((0.8, 2.0, 6.0), (0.75, 0.2, 0.05)), _Mixture((0.8, 2.0, 6.0), (0.52, 0.18, 0.3)), 0.15)
-EXACT = Trust(
-    _Mixture((0.02, 1.0, 4.0), (0.994, 0.005, 0.001)), _Mixture((0.9, 2.0, 6.0), (0.93, 0.05, 0.02)), 0.0
+# In a real experiment, yields are often far off, and the mean capture width is often a guess.
+REAL = Trust(
+    nuisance=_Mixture((0.8, 2.0, 6.0), (0.75, 0.2, 0.05)),
+    yield_scale=_Mixture((0.8, 2.0, 5.0), (0.4, 0.15, 0.45)),
+    mean_capture=_Mixture((0.8, 3.0, 6.0), (0.4, 0.3, 0.3)),
+    impure=0.15,
 )
+_RARELY_WRONG = _Mixture((0.02, 1.0, 4.0), (0.994, 0.005, 0.001))
+EXACT = Trust(_RARELY_WRONG, _RARELY_WRONG, _Mixture((0.9, 2.0, 6.0), (0.93, 0.05, 0.02)), impure=0.0)
 
 _SCATTER_DOF = 3.0  # imagined capture widths that scatter as stated
+_RATIOS = "transmission", "total"  # kinds of measurement that need no absolute efficiency
 _MEAN_CLOCK = 0.05  # 1σ of the mean time offset, in allowances
 _LEAST_INFORMATION = 1e-3
 _PULL_STEP, _MAX_PULL = 2.0, 6.0  # in a prior's present width
@@ -91,12 +97,16 @@ class Doubts:
         clock = np.array([each.kind is NuisanceKind.TIME_OFFSET for each in problem.priors], float)
         clock *= data.known is None or not data.known.inside(data.window).any()
         limits = np.array([_LIMITS.get(each.kind, np.inf) for each in problem.priors])
-        members = *map(trust.nuisance.of, families.values()), trust.mean_capture.of([size])
+        members = []
+        for (kind, measured), indices in families.items():
+            is_yield_scale = kind is NuisanceKind.NORMALISATION and measured not in _RATIOS
+            members.append((trust.yield_scale if is_yield_scale else trust.nuisance).of(indices))
+        members.append(trust.mean_capture.of([size]))
         precision = np.ones(size + 1)
         for indices in families.values():
             precision[indices] = min(trust.nuisance.spread, 1.0) ** -2
         precision[-1] = trust.mean_capture.spread**-2
-        return cls(capture_error, members, limits, clock, np.zeros(size + 1), np.diag(precision))
+        return cls(capture_error, tuple(members), limits, clock, np.zeros(size + 1), np.diag(precision))
 
     @cached_property
     def whitener(self) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmark_suite.resonance import LeastSquares, Measurement, NuisanceKind, ResonanceData
+from benchmark_suite.resonance import LeastSquares, Measurement, NuisanceKind, ResonanceData, SharedNoise
 
 from .doubts import EXACT, REAL, Doubts
 from .noise import believed
@@ -38,9 +38,12 @@ def informed(posterior: LadderPosterior, mode: LadderMode, settled: bool) -> Lad
     ladder, problem = posterior.prior.ladder(mode.levels), posterior.problem
     rough, fine = (each.predict(ladder, mode.nuisance) for each in (problem, posterior.fine))
     noise = believed(problem.data, fine, settled)
-    problem = problem.corrected(list(map(np.subtract, rough, fine))).weighted(
-        [each.covariance for each in noise]
+    pulls = np.concatenate([each.pulls for each in noise])
+    shared = (
+        list(SharedNoise.found(problem.data.measurements, np.concatenate(fine), pulls)) if settled else []
     )
+    problem = problem.corrected(list(map(np.subtract, rough, fine)))
+    problem = problem.weighted([each.covariance for each in noise], shared)
     nuisances = mode.layout.nuisance_columns
     doubts = posterior.doubts.timed(mode.precision[nuisances, nuisances])
     if settled:

@@ -21,25 +21,21 @@ _MAX_NORMALISATION = 0.04  # the default allowance of real data
 _STEADY = 20  # imagined points of χ² = 1, which steady the scale of a short measurement
 _WILD = 3.7  # σ at which a point is as likely to be an outlier as not
 _LEAST_LIKENESS = 0.3  # of a peak's neighbours to its top, below which a level looks like an outlier
-_SHARED = 3.0  # standard errors at which a correlation between two measurements' residuals is believed
 _SIGMAS_A_MEDIAN = 1.4826  # of a normal's absolute value
 
 
 class Noise(NamedTuple):
-    """A measurement's covariance, with its outliers and the factors on its errors for scatter and for shared noise."""
+    """A measurement's covariance, with its outliers, the factor on its errors for scatter, and the pulls then left."""
 
     covariance: Covariance
     is_wild: NDArray[np.bool_]
     scale: float
-    repetition: float = 1.0
+    pulls: Floats
 
 
 def believed(data: ResonanceData, models: list[Floats], settled: bool) -> tuple[Noise, ...]:
-    """The covariances evaluated at these models, as wide as the residuals, and with next to no weight for outliers.
-
-    If the models are `settled`, noise that measurements share counts only once.
-    """
-    noises, pulls = [], []
+    """The covariances evaluated at these models, as wide as the residuals, and with next to no weight for outliers."""
+    noises = []
     for measurement, model in zip(data.measurements, models, strict=True):
         covariance, residual = covariance_at(measurement, model), measurement.value - model
         least = 1.0
@@ -51,19 +47,13 @@ def believed(data: ResonanceData, models: list[Floats], settled: bool) -> tuple[
         wildness = _wildness(data, measurement, _pulls(covariance, residual), settled)
         misfit = _widened(covariance, wildness).whiten(residual)
         scale = max(float(np.sqrt((misfit @ misfit + _STEADY) / (len(misfit) + _STEADY))), least)
-        noises.append(Noise(_widened(covariance, wildness * scale), wildness > _WILD, scale))
-        pulls.append(_pulls(noises[-1].covariance, residual))
+        covariance = _widened(covariance, wildness * scale)
+        noises.append(Noise(covariance, wildness > _WILD, scale, _pulls(covariance, residual)))
     if not settled:  # levels are lacking, and the measurement that shows them best must keep its weight
         common = np.sqrt(np.average([each.scale**2 for each in noises], weights=list(map(len, models))))
         return tuple(
             each._replace(covariance=_widened(each.covariance, common / each.scale)) for each in noises
         )
-    for index, repetition in enumerate(_repetition(data.measurements, pulls).tolist()):
-        # An open beam's noise goes with the transmission, and a background's is the same everywhere.
-        covariance, is_ratio = noises[index].covariance, data.measurements[index].setup.kind == "transmission"
-        share = ((models[index] if is_ratio else 1) / covariance.statistical) ** 2
-        factor = np.sqrt(1 + (repetition**2 - 1) * np.minimum(share / np.median(share), 1))
-        noises[index] = noises[index]._replace(covariance=_widened(covariance, factor), repetition=repetition)
     return tuple(noises)
 
 
@@ -97,17 +87,3 @@ def _wildness(data: ResonanceData, measurement: Measurement, pulls: Floats, sett
     chance = 1 / (1 + np.exp(np.maximum(_WILD**2 - excess**2, -(_WILD**4)) / 2))
     chance *= settled | (likeness > _LEAST_LIKENESS)
     return (1 - chance + chance / (1 + pulls**2) ** 2) ** -0.5
-
-
-def _repetition(measurements: tuple[Measurement, ...], pulls: list[Floats]) -> Floats:
-    """Eq. 17: the factor on each measurement's σ for the noise that it shares with others on its flight path."""
-    repeats = np.ones(len(measurements))
-    for first, second in zip(*np.triu_indices(len(measurements), 1), strict=True):
-        one, other = measurements[first].setup, measurements[second].setup
-        both = (one.energy >= other.energy[0]) & (one.energy <= other.energy[-1])
-        if one.path_name == other.path_name and both.sum() > _STEADY:
-            own, theirs = pulls[first][both], np.interp(one.energy[both], other.energy, pulls[second])
-            correlation = own @ theirs / np.sqrt((own @ own) * (theirs @ theirs))
-            if correlation * np.sqrt(both.sum()) > _SHARED:
-                repeats[[first, second]] += correlation
-    return np.sqrt(repeats)

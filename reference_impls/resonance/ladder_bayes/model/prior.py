@@ -21,7 +21,7 @@ _BLUR_POINTS = 50  # at which the instrument's width is tabulated
 _TRACES = np.geomspace(1e-4, 3e-2, 6)  # atoms of an impurity for each of the sample's, all as likely
 _STAND_OFF, _CLEAR_OF_ZERO = 1.5, 0.1  # a stand-in's distance from the middle and from 0 eV, in half ranges
 _COUNTS = 0.2  # of the strongest group's strength function
-_FAR_TAIL = 1000.0  # in mean widths: where the Porter-Thomas law would underflow
+_LEAST_RATIO, _FAR_TAIL = 1e-12, 1000.0  # in mean widths: where the Porter-Thomas law would underflow
 _NEAR_MODE = 1e-4  # within this of 1, the deviance's slope is 0/0
 
 
@@ -121,26 +121,31 @@ class LevelPrior:
 
     def commonness(self, level: np.void) -> Floats:
         """For each group, how many of its levels look as strong as this one: per eV, and per unit of ln Γn."""
-        alike = np.repeat(level, len(self.groups))
-        alike["group"] = self.groups
-        ratio = level["neutron_width"] * self.weight[level["group"]] / self.weight / self.mean_width(alike)
-        return np.sqrt(ratio / (2 * np.pi)) * np.exp(-np.minimum(ratio, _FAR_TAIL) / 2) / self.spacing
+        strength = level["neutron_width"] * self.weight[level["group"]]
+        return self._commonness(np.array([level["energy"]]), np.array([[strength]]))[:, 0, 0]
+
+    def _commonness(self, energy: Floats, strength: Floats) -> Floats:
+        """The same for rows of weighted widths, each row at one energy. The first axis is the group."""
+        typical = self.levels(np.repeat(self.groups, len(energy)), np.tile(energy, len(self.groups)), 0.0)
+        mean = self.mean_width(typical).reshape(len(self.groups), len(energy), 1) * self.weight[:, None, None]
+        ratio = np.clip(strength / mean, _LEAST_RATIO, _FAR_TAIL)
+        return np.sqrt(ratio / (2 * np.pi)) * np.exp(-ratio / 2) / self.spacing[:, None, None]
+
+    def foreign_share(self, levels: Levels) -> Floats:
+        """Eq. 19: the probability that each level is an impurity's, whose strong levels look like weak ones."""
+        strength = (levels["neutron_width"] * self.weight[levels["group"]])[:, None] / np.append(1, _TRACES)
+        own, *traces = self._commonness(levels["energy"], strength).sum(axis=0).T
+        foreign = self._impure * np.mean(traces, axis=0) * (levels["region"] != FAR)
+        return foreign / (own + foreign)
 
     def own_share(self, levels: Levels) -> Floats:
-        """Eq. 19: the probability that each level is the sample's own. A trace's strong level looks like a weak one."""
-        shares = np.ones(len(levels))
-        for index, level in enumerate(levels):
-            traces = np.repeat(level, len(_TRACES))
-            traces["neutron_width"] /= _TRACES
-            foreign = self._impure * np.mean([self.commonness(each).sum() for each in traces])
-            shares[index] = 1 / (1 + foreign / self.commonness(level).sum())
-        # And what is unresolved from a stronger level may be some flaw of that one's shape.
+        """The probability that each is neither that nor some flaw in the shape of a stronger level that hides it."""
         distance, strength = (
             (levels["energy"] - levels["energy"][:, None]) / self.reach(levels),
             self.strength(levels),
         )
         hidden = (np.exp(-(distance**2) / 2) * (strength > strength[:, None])).max(axis=1, initial=0)
-        return shares * (1 - self._impure * hidden)
+        return (1 - self.foreign_share(levels)) * (1 - self._impure * hidden)
 
     def strength(self, levels: Levels) -> Floats:
         """Each level's Γn, times the relative abundance of its nuclide."""

@@ -74,7 +74,8 @@ class Search:
     def log_probability(self) -> float:
         """That of the best mode, in a form that can be compared with another search's of the same points."""
         widths = self.posterior.doubts.widths, *(each.covariance.statistical for each in self.posterior.noise)
-        return self._score(self.best) - sum(np.log(each).sum() for each in widths)
+        sharing = sum(np.linalg.slogdet(each.whiteners)[1].sum() for each in self.posterior.problem.shared)
+        return self._score(self.best) - sum(np.log(each).sum() for each in widths) + sharing
 
     def _near(self) -> Levels:
         """The best mode's levels, without the stand-ins."""

@@ -82,12 +82,7 @@ def _responses(posterior: LadderPosterior, mode: LadderMode, probes: Levels) -> 
     area = np.pi * breadth / 2 * prior.mean_width(middle) / prior.mean_width(inside)
     natural, parts = prior.ladder(inside).total_width / 2, []
     ends = np.cumsum([len(m.value) for m in data.measurements])
-    for m, covariance, own in zip(
-        data.measurements,
-        problem.covariances,
-        np.split(slopes[: len(ladder)], ends, axis=1)[:-1],
-        strict=True,
-    ):
+    for m, own in zip(data.measurements, np.split(slopes[: len(ladder)], ends, axis=1), strict=False):
         width = np.hypot(apparent_width(data, m, inside["energy"]), natural)
         distance = ((m.setup.energy - inside["energy"][:, None]) / width[:, None]).astype(np.float32)
         profile = np.exp(-np.minimum(distance**2, _FAR**2) / 2)
@@ -96,8 +91,8 @@ def _responses(posterior: LadderPosterior, mode: LadderMode, probes: Levels) -> 
             own[1:],
             profile * own[0] * (area / width / np.sqrt(2 * np.pi))[:, None],
         )
-        parts.append(covariance.whiten(rows))
-    return np.hstack(parts)
+        parts.append(rows)
+    return problem.whiten(parts)
 
 
 def invisible_share(posterior: LadderPosterior, result: LevelScan) -> Floats:
