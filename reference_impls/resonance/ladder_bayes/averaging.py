@@ -1,5 +1,6 @@
 """What the posterior says: sampled ladders, and each level's errors and probabilities."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ _SLACK = 1.5  # χ² a parameter by which a draw may exceed its mode
 # Rivals to a spin are found reliably down to the first chance, and not at all below the second.
 _WELL_SAMPLED, _LEAST_DOUBT = 0.2, 1e-4
 _MISSED_IN_DOUBLET = 0.5  # the chance that a mode which swaps the spins of an unresolved doublet is missed
+_MISSED_A_PAIR = 0.01  # and that a level is a doublet of two given other groups, which is never tried
 _OWN_WEIGHT = 1e-6  # the mode itself counts this much, so that every level has a counterpart
 
 
@@ -129,19 +131,18 @@ def uncertainty(ensemble: Ensemble, best: LadderMode, marginals: list[Floats]) -
             squares[:, own[mine]] += probability * (variances[:, theirs] + shifts**2)
     energy, neutron, capture, further = np.sqrt(squares / exists)
     existence = exists.clip(max=1) * prior.own_share(best.levels) * (best.levels["region"] != FAR)
-    spin = _allowing_for_misses(
-        prior, (agrees / exists).clip(max=1), _crowding(prior, best.levels, existence)
-    )
+    spin = _allowing_for_misses(prior, best.levels, (agrees / exists).clip(max=1), existence)
     return LevelUncertainty(energy, neutron, capture, existence, spin, further if prior.channels else None)
 
 
-def _allowing_for_misses(prior: LevelPrior, spin: Floats, crowding: Floats) -> Floats:
+def _allowing_for_misses(prior: LevelPrior, levels: Levels, spin: Floats, existence: Floats) -> Floats:
     """Eq. 20. The more groups and channels there are, the more modes the search leaves out."""
     groups, doubt = len(prior.groups), np.maximum(1 - spin, _LEAST_DOUBT)
     temperature = 1 + np.sqrt(groups - 1) / 2 + prior.channels
     doubt = np.maximum(doubt, _WELL_SAMPLED * np.minimum(doubt / _WELL_SAMPLED, 1) ** (1 / temperature))
-    missed = _MISSED_IN_DOUBLET * crowding
-    return (1 - missed) * (1 - doubt * (groups > 1)) + missed / groups
+    swapped = _MISSED_IN_DOUBLET * _crowding(prior, levels, existence)
+    missed = 1 - (1 - swapped) * (1 - _MISSED_A_PAIR) ** math.comb(groups - 1, 2)
+    return (1 - missed) * (1 - doubt * (groups > 1)) + missed * prior.group_share(levels)
 
 
 def _crowding(prior: LevelPrior, levels: Levels, existence: Floats) -> Floats:

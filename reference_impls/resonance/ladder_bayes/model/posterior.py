@@ -35,7 +35,9 @@ _AMPLITUDE_SHARE, _LEAST_AMPLITUDE_STEP, _AMPLITUDE_STEP = 0.7, 0.02, 0.5
 _LOG_CAPTURE_STEP, _FURTHER_STEP = 0.3, 0.4
 
 _ITERATIONS, _SETTLED = 25, 0.2  # the most steps to a mode, and the gain in cost at which it is reached
-_ROUGH, _ROUGH_SHARE = 0.6, 0.15  # that gain for a variant, and as a share of its cost beyond the best one's
+# That gain for a variant, and as a share of its cost beyond the best one's. A close rival is not hurried, since
+# whatever its fit leaves undone counts as evidence against it.
+_ROUGH, _ROUGH_SHARE, _CLOSE = 0.3, 0.15, 6.0
 _OPTIMISM = 1.5  # all further steps are taken to gain at most this many times what the next one promises
 _LAST_DAMPING = 5.0  # of the last step, which is taken without evaluating the model
 _TRUSTED = 3.0  # times the tolerance, up to which it is
@@ -153,7 +155,7 @@ class _Haste(NamedTuple):
     ceiling: float = np.inf
 
     def allowed(self, cost: float) -> float:
-        return self.tolerance + _ROUGH_SHARE * max(cost - self.best, 0)
+        return self.tolerance + _ROUGH_SHARE * max(cost - self.best - _CLOSE, 0)
 
     def hopeless(self, cost: float, gain: float) -> bool:
         return cost - _OPTIMISM * gain > self.ceiling or gain < self.allowed(cost)

@@ -64,6 +64,13 @@ class LevelPrior:
         levels["capture_width"], levels["further"] = self.capture_width[group], _FIRST_AMPLITUDE
         return levels
 
+    def strongest(self, energy: Floats) -> Levels:
+        """Levels of the mean width, in the group that shows most at the first of these energies."""
+        each = self.levels(np.array(self.groups), np.full(len(self.groups), energy[0]), 0.0)
+        levels = self.levels(int(np.argmax(self.weight * self.mean_width(each))), energy, 0.0)
+        levels["neutron_width"] = self.mean_width(levels)
+        return levels
+
     def stand_ins(self) -> Levels:
         """Eq. 13: a level on either side for each group that counts, in place of all its levels beyond the margins."""
         data, (low, high) = self.data, self.data.level_range
@@ -123,6 +130,12 @@ class LevelPrior:
         """For each group, how many of its levels look as strong as this one: per eV, and per unit of ln Γn."""
         strength = level["neutron_width"] * self.weight[level["group"]]
         return self._commonness(np.array([level["energy"]]), np.array([[strength]]))[:, 0, 0]
+
+    def group_share(self, levels: Levels) -> Floats:
+        """The probability of each level's group, from its strength alone."""
+        strength = levels["neutron_width"] * self.weight[levels["group"]]
+        commonness = self._commonness(levels["energy"], strength[:, None])[..., 0]
+        return commonness[levels["group"], np.arange(len(levels))] / commonness.sum(axis=0)
 
     def _commonness(self, energy: Floats, strength: Floats) -> Floats:
         """The same for rows of weighted widths, each row at one energy. The first axis is the group."""

@@ -14,6 +14,7 @@ _PARTNERS = 2  # the commonest other groups are tried for it
 _STRONG = 0.5  # in mean widths
 _RARE = 1e-4  # a level is not tried in a group where its like is this much rarer
 _OVERLAP = 3.0  # a neighbour within this many reaches inherits a removed level's strength
+_AT_EDGE = 4.0  # reaches from the window's end, within which a level may be the wing of one that far beyond
 _WIDTH_FACTOR, _WIDTH_TRIALS = 3.0, 12  # a broad level is tried with widths this factor apart,
 _WIDEST = 5.0  # up to this many mean widths
 
@@ -84,6 +85,15 @@ def broadenings(prior: LevelPrior, level: np.void) -> Levels:
     )
     trials["region"] = level["region"]
     return trials[trials["neutron_width"] < _WIDEST * prior.mean_width(trials)]
+
+
+def beyond_edges(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
+    """A strong level just past each end of the window where levels lie. They may only imitate its wing."""
+    for edge, side in zip(prior.data.window, (-1, 1), strict=True):
+        room = _AT_EDGE * prior.reach(prior.levels(0, np.array([edge]), 0.0))
+        energy = edge + side * room
+        if (np.abs(levels["energy"] - edge) < room).any() and energy.clip(*prior.data.level_range) == energy:
+            yield prior.strongest(energy)
 
 
 def _reassigned(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:

@@ -22,7 +22,9 @@ from .scan import LevelScan, invisible_share, scan
 _SURE, _POSSIBLE = 4.0, 2.0  # significances of a new level, in σ
 _HELPS = 12.0  # the fall in cost for which new levels are kept
 _BESIDE, _DWARFS = 3.0, 2.0  # in reaches; and a factor on a significance
-_APART = 5.0  # levels this many times their reach apart are in different regions
+_APART = 5.0  # levels this many times their reach apart are added together
+# And these are in different regions. Within one, too few combinations are listed, which flatters the best.
+_SEPARATE = 3.0
 _CLEAR = 0.25  # a level whose Γn is known better than this may be a doublet
 _PLAIN = 0.1  # and one whose Γn is known better than this cannot be removed
 _HOPELESS = 14.0  # the rise in cost at which a fit is given up
@@ -96,6 +98,8 @@ class Search:
                 break
             if len(self._near()) > _CROWDED * (self.prior.expected + _CROWDED):
                 break
+        if sum(map(self._adopt, moves.beyond_edges(self.prior, self._near()))):
+            self.reweight(settled=False)
         return survey
 
     def _candidates(self, survey: LevelScan) -> Iterator[Levels]:
@@ -187,7 +191,9 @@ class Search:
         """Cut the range into regions, midway between sites that are well apart."""
         sites = np.sort(sites, order="energy")
         energy, reach = sites["energy"], self.prior.reach(sites)
-        cuts = ((energy[1:] + energy[:-1]) / 2)[np.diff(energy) > _APART * np.minimum(reach[1:], reach[:-1])]
+        cuts = ((energy[1:] + energy[:-1]) / 2)[
+            np.diff(energy) > _SEPARATE * np.minimum(reach[1:], reach[:-1])
+        ]
         self.posterior = replace(self.posterior, edges=np.insert(self.posterior.edges[[0, -1]], 1, cuts))
         self.best = replace(self.best, levels=self._placed(self.best.levels))
 

@@ -128,9 +128,8 @@ def invisible_levels(
 def _probes(posterior: LadderPosterior) -> Levels:
     """Levels of no width, about their own reach apart, in the group that shows most."""
     prior, (low, high) = posterior.prior, posterior.problem.data.level_range
-    middle = np.array([(low + high) / 2])
-    strength = [prior.weight[g] * prior.mean_width(prior.levels(g, middle, 0.0))[0] for g in prior.groups]
-    group, fine = int(np.argmax(strength)), np.linspace(low, high, _FINE_POINTS)
+    (group,) = prior.strongest(np.array([(low + high) / 2]))["group"]
+    fine = np.linspace(low, high, _FINE_POINTS)
     density = 1 / prior.reach(prior.levels(group, fine, 0.0))
     count = np.r_[0, np.cumsum(density[1:] + density[:-1])] * (fine[1] - fine[0]) / 2
     energy = np.interp(
