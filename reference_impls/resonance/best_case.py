@@ -30,7 +30,7 @@ def fit(
     )
     for _ in range(ROUNDS):
         posterior = informed(posterior, mode, settled=True)
-        mode = posterior.find_mode(mode.levels, mode.nuisance)
+        mode = posterior.refitted(mode)
     return estimate(
         posterior, posterior.anchored(mode, mode.nuisance), mode, [mode] * samples, None, None, rng
     )

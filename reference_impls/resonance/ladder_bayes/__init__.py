@@ -51,7 +51,8 @@ def fit(
         check_thicknesses(search)
     modes, weights = ensemble.draw(samples, rng)
     marginals = ensemble.marginals(rng)
-    posterior, best = ensemble.posterior, ensemble.representative(marginals)
+    posterior = ensemble.posterior
+    best = posterior.refitted(ensemble.representative(marginals))
     result = estimate(
         posterior, ensemble.anchor, best, modes, weights, uncertainty(ensemble, best, marginals), rng
     )

@@ -97,6 +97,10 @@ class LadderPosterior:
         cost = _Cost(self, np.sort(levels, order="energy"), nuisance, exact_misfit(self.problem, self.prior))
         return cost.descend(_Haste(tolerance, np.ones(cost.layout.size, bool)))
 
+    def refitted(self, mode: LadderMode, tolerance: float = _SETTLED) -> LadderMode:
+        """With nothing taken as linear. A variant's other levels may have moved too far for that."""
+        return self.find_mode(mode.levels, mode.nuisance, tolerance)
+
     def doubted(self, mode: LadderMode) -> tuple[Floats, Floats]:
         """`Doubts.posterior` at a mode."""
         columns = np.r_[mode.layout.nuisance_columns, mode.layout.columns("capture_width")]

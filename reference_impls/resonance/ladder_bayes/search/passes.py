@@ -56,7 +56,7 @@ class Search:
 
     def settle_spins(self, rng: np.random.Generator) -> None:
         """A first pass, which adds levels only if the fit is poor."""
-        self.best = self.posterior.find_mode(self.best.levels, self.best.nuisance)
+        self.best = self.posterior.refitted(self.best)
         if self.posterior.misfit > _POOR:
             self._pass(self._births(), rng)
             self.reweight(settled=False)
@@ -164,9 +164,7 @@ class Search:
     def reweight(self, settled: bool) -> None:
         """Learn from the best mode what the description is worth, and find that mode again."""
         self.posterior = informed(self.posterior, self.best, settled)
-        self.best = self.posterior.find_mode(
-            self.best.levels, self.best.nuisance, _FINAL if settled else _GROWING
-        )
+        self.best = self.posterior.refitted(self.best, _FINAL if settled else _GROWING)
 
     def _pass(self, births: Levels | None, rng: np.random.Generator) -> Ensemble:
         """Explore each region, the strongest first, and move to the best combination of their options.
@@ -181,10 +179,10 @@ class Search:
         for region in np.argsort(-strength).tolist():
             options[region] = plausible(self._explore(anchor, region, births))
             if (leader := options[region][0].mode) is not self.best:
-                self.best = self.posterior.find_mode(leader.levels, leader.nuisance)
+                self.best = self.posterior.refitted(leader)
                 anchor = self.posterior.anchored(self.best, frozen)
         ensemble = Ensemble(self.posterior, self.spacing, [options[r] for r in sorted(options)], anchor)
-        self.best = ensemble.learn(rng)
+        self.best = self.posterior.refitted(ensemble.learn(rng))
         return ensemble
 
     def _divide(self, sites: Levels) -> None:
