@@ -15,6 +15,7 @@ _STRONG = 0.5  # in mean widths
 _RARE = 1e-4  # a level is not tried in a group where its like is this much rarer
 _OVERLAP = 3.0  # a neighbour within this many reaches inherits a removed level's strength
 _AT_EDGE = 4.0  # reaches from the window's end, within which a level may be the wing of one that far beyond
+_BEYOND = 3.0  # mean widths with which that one starts: from less it slides back
 _WIDTH_FACTOR, _WIDTH_TRIALS = 3.0, 12  # a broad level is tried with widths this factor apart,
 _WIDEST = 5.0  # up to this many mean widths
 
@@ -88,12 +89,16 @@ def broadenings(prior: LevelPrior, level: np.void) -> Levels:
 
 
 def beyond_edges(prior: LevelPrior, levels: Levels) -> Iterator[Levels]:
-    """A strong level just past each end of the window where levels lie. They may only imitate its wing."""
+    """A strong level past an end of the window, in place of any at that end: they may only imitate its wing."""
     for edge, side in zip(prior.data.window, (-1, 1), strict=True):
         room = _AT_EDGE * prior.reach(prior.levels(0, np.array([edge]), 0.0))
-        energy = edge + side * room
-        if (np.abs(levels["energy"] - edge) < room).any() and energy.clip(*prior.data.level_range) == energy:
-            yield prior.strongest(energy)
+        is_near, (low, high) = np.abs(levels["energy"] - edge) < room, prior.data.level_range
+        if is_near.any() and low < edge + side * room < high:
+            strong = prior.strongest(edge + side * room)
+            strong["region"] = levels["region"][0]
+            strong["neutron_width"] *= _BEYOND
+            for group in np.argsort(-prior.commonness(strong[0]))[:_PARTNERS].tolist():
+                yield np.append(levels[~is_near], _reassigned(prior, strong, {0: group}))
 
 
 def _reassigned(prior: LevelPrior, levels: Levels, groups: Mapping[int, int]) -> Levels:

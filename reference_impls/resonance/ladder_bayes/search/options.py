@@ -12,6 +12,7 @@ from reference_impls.resonance.ladder_bayes.model.posterior import LadderMode
 from reference_impls.resonance.ladder_bayes.model.prior import LevelPrior, Levels
 
 _PLAUSIBLE = 6.0  # the fall in log probability within which an option is kept
+_NEAR = 0.4  # in reaches and in ln Γn: a fit that starts this near an option ends there
 
 
 @dataclass(eq=False)
@@ -46,6 +47,17 @@ class Option:
         shift = mine["energy"][i] - theirs["energy"][j]
         growth = np.log(mine["neutron_width"][i] / theirs["neutron_width"][j])
         return bool((np.abs([shift, growth]) < (self.errors[i] + other.errors[j]).T[:2]).all())
+
+    def is_near(self, start: Levels) -> bool:
+        """Whether a fit from these levels would only find this again."""
+        mine, start = self.levels, np.sort(start, order="energy")
+        if (
+            not np.array_equal(mine["group"], start["group"])
+            or (mine["further"] * start["further"] < 0).any()
+        ):
+            return False
+        shift = (mine["energy"] - start["energy"]) / self.prior.reach(mine)
+        return bool((np.abs([shift, np.log(mine["neutron_width"] / start["neutron_width"])]) < _NEAR).all())
 
 
 def leading_group(prior: LevelPrior, levels: Levels) -> int:

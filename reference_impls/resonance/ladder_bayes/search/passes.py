@@ -98,8 +98,6 @@ class Search:
                 break
             if len(self._near()) > _CROWDED * (self.prior.expected + _CROWDED):
                 break
-        if sum(map(self._adopt, moves.beyond_edges(self.prior, self._near()))):
-            self.reweight(settled=False)
         return survey
 
     def _candidates(self, survey: LevelScan) -> Iterator[Levels]:
@@ -213,6 +211,8 @@ class Search:
                 leader.extended = True
                 for start in self._additions(leader, births):
                     self._try(anchor, options, start, _HOPELESS)
+                for start in moves.beyond_edges(self.prior, leader.levels):
+                    self._try(anchor, options, start, np.inf, loose=True)
                 continue
             promising = (
                 o for o in ([leader] if is_crowded else options) if o.score > leader.score - _PROMISING
@@ -243,8 +243,10 @@ class Search:
         self, anchor: Anchor, options: list[Option], start: Levels, patience: float, loose: bool = False
     ) -> None:
         """Fit from the best mode with one region's levels replaced, and list the result if it is new."""
-        region = options[0].region
-        mode = self.posterior.find_variant(anchor, [region], start, options[0].mode.cost, patience, loose)
+        region, best = options[0].region, options[0].mode.cost
+        if patience < np.inf and any(o.mode.cost < best + patience and o.is_near(start) for o in options):
+            return
+        mode = self.posterior.find_variant(anchor, [region], start, best, patience, loose)
         option = Option(region, mode, self._score(mode), self.prior)
         twin = next((index for index, other in enumerate(options) if option.same_as(other)), None)
         if twin is None:
