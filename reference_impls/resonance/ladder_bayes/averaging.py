@@ -20,10 +20,10 @@ _LEAST_WIDTH = 1e-12  # eV, for a group without further widths
 _NONE_FAR = 0.08  # the chance that the levels beyond the margins capture next to nothing
 _SHAKEN = 4.0  # the gain in cost at which the fit of a draw ends
 _SLACK = 1.5  # χ² a parameter by which a draw may exceed its mode
-# Rivals to a spin are found reliably down to the first chance, and not at all below the second.
+# Among many, rivals to a spin are found reliably down to the first chance, and not at all below the second.
 _WELL_SAMPLED, _LEAST_DOUBT = 0.2, 1e-4
 _MISSED_IN_DOUBLET = 0.5  # the chance that a mode which swaps the spins of an unresolved doublet is missed
-_MISSED_A_PAIR = 0.01  # and that a level is a doublet of two given other groups, which is never tried
+_MISSED_A_PAIR = 0.01  # and that a level is an unnoticed doublet of two given groups
 _OWN_WEIGHT = 1e-6  # the mode itself counts this much, so that every level has a counterpart
 
 
@@ -138,10 +138,10 @@ def uncertainty(ensemble: Ensemble, best: LadderMode, marginals: list[Floats]) -
 def _allowing_for_misses(prior: LevelPrior, levels: Levels, spin: Floats, existence: Floats) -> Floats:
     """Eq. 20. The more groups and channels there are, the more modes the search leaves out."""
     groups, doubt = len(prior.groups), np.maximum(1 - spin, _LEAST_DOUBT)
-    temperature = 1 + np.sqrt(groups - 1) / 2 + prior.channels
+    temperature = 1 + np.sqrt(max(groups - 2, 0)) / 2 + prior.channels
     doubt = np.maximum(doubt, _WELL_SAMPLED * np.minimum(doubt / _WELL_SAMPLED, 1) ** (1 / temperature))
     swapped = _MISSED_IN_DOUBLET * _crowding(prior, levels, existence)
-    missed = 1 - (1 - swapped) * (1 - _MISSED_A_PAIR) ** math.comb(groups - 1, 2)
+    missed = 1 - (1 - swapped) * (1 - _MISSED_A_PAIR) ** math.comb(groups, 2)
     return (1 - missed) * (1 - doubt * (groups > 1)) + missed * prior.group_share(levels)
 
 
