@@ -69,12 +69,23 @@ def plausible(options: list[Option]) -> list[Option]:
     """The options worth keeping, the best first. Each spin keeps its best, which other regions may yet favour."""
     options = sorted(options, key=lambda option: -option.score)
     best = {option.spin: option.score for option in reversed(options)} | {-1: options[0].score}
-    return [o for o in options if o.score > best[o.spin] - _PLAUSIBLE]
+    opposite = options[rival(options)]
+    return [o for o in options if o.score > best[o.spin] - _PLAUSIBLE or o is opposite]
 
 
 def rival(options: list[Option]) -> int:
-    """Of options in order of merit, the first whose strongest level has another spin than the best's, or 0."""
-    spins = [option.spin for option in options]
-    return next(
-        (index for index, spin in enumerate(spins) if spin != spins[0] and min(spin, spins[0]) >= 0), 0
-    )
+    """Of options in order of merit, the one that would be best if all other regions changed their spins, or 0.
+
+    That is the best's own levels with most of their spins changed. As things are, it may well be beaten by one that
+    makes up for the wrong interference with further levels.
+    """
+    best = options[0]
+
+    def changes(index: int) -> int:
+        mine, theirs = best.levels["group"], options[index].levels["group"]
+        return int(np.sum(mine != theirs)) if len(mine) == len(theirs) else 0
+
+    others = [
+        i for i, option in enumerate(options) if option.spin != best.spin and min(option.spin, best.spin) >= 0
+    ]
+    return max(others, key=changes, default=0)
