@@ -11,6 +11,7 @@ from .model.prior import SpacingPrior
 
 _SIGNIFICANT = 3.0  # posterior σ
 _MISCOUNT, _CHANCE = 1.7, 2.5  # a factor on the number of levels, and so many more
+_FOREIGN = np.log(2)  # of a factor on the mean capture width, by which no evaluation is wrong
 _NOISY = 1.2  # a factor on the statistical errors
 
 
@@ -31,10 +32,11 @@ def remarks(posterior: LadderPosterior, mode: LadderMode) -> Iterator[str]:
     problem = posterior.problem
     errors = np.sqrt(np.diag(mode.covariance)[mode.layout.nuisance_columns])
     yield from flaws_found(problem, mode.nuisance, errors)
-    (mean, covariance), place = posterior.doubted(mode), len(mode.nuisance)
-    shift, error = posterior.doubts.capture_error * np.array([mean[place], np.sqrt(covariance[place, place])])
+    shift, error = posterior.mean_capture(mode)
     if abs(shift) > _SIGNIFICANT * error:
         yield f"The mean capture width is {np.exp(shift):.3g} ± {np.exp(shift) * error:.1g} times the stated one."
+        if abs(shift) - error > _FOREIGN:
+            yield "The data contradict the averages: check the nuclide, the thickness and the capture width."
     for measurement, noise in zip(problem.data.measurements, posterior.noise, strict=True):
         name, energy = measurement.setup.name, measurement.setup.energy[noise.is_wild]
         if len(energy):

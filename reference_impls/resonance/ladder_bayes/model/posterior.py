@@ -108,6 +108,11 @@ class LadderPosterior:
             self.prior, mode.levels, mode.nuisance, mode.covariance[np.ix_(columns, columns)]
         )
 
+    def mean_capture(self, mode: LadderMode) -> tuple[float, float]:
+        """The logarithm of the factor on the stated mean capture width, and its 1σ."""
+        (mean, covariance), place, unit = self.doubted(mode), len(mode.nuisance), self.doubts.capture_error
+        return unit * mean[place], unit * np.sqrt(covariance[place, place])
+
     def without_levels(self) -> LadderMode:
         return self.find_mode(self.prior.stand_ins(), np.zeros(len(self.problem.nuisances)), np.inf)
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from benchmark_suite.resonance import Nuisance, NuisanceKind
 from reference_impls.resonance.ladder_bayes.model.learning import first_posterior
 from reference_impls.resonance.ladder_bayes.remarks import miscount
@@ -9,6 +11,8 @@ from reference_impls.resonance.ladder_bayes.remarks import miscount
 from .passes import Search
 
 _STRAINED, _MISFIT = 5.8, 2.0  # allowances and χ² a point, beyond which other thicknesses are tried
+_SURPRISING = 3.0  # and widths of a nuisance's present prior
+_CAPTURE_STRAINED = 0.5  # and ln of the factor on the mean capture width, which can make up for a thickness
 _SLIP = math.log(10)
 _FREE = 1.0  # 1σ of the logarithm of a thickness that is left to the data
 _DECISIVE = 15.0  # in log probability
@@ -22,9 +26,14 @@ class Contradiction(ValueError):
 
 def is_strained(search: Search) -> bool:
     """Whether the best mode so far gives cause to try other thicknesses."""
-    posterior = search.posterior
-    pulls = zip(posterior.problem.priors, search.best.nuisance, strict=True)
-    if any(abs(pull) > _STRAINED for each, pull in pulls if each.kind is not NuisanceKind.SCATTERING_TILT):
+    posterior, pulls, doubts = search.posterior, search.best.nuisance, search.posterior.doubts
+    is_far = (np.abs(pulls) > _STRAINED) | (
+        np.abs(pulls - doubts.centre[:-1]) > _SURPRISING * doubts.widths[:-1]
+    )
+    is_far &= np.array(
+        [each.kind is not NuisanceKind.SCATTERING_TILT for each in posterior.problem.priors], bool
+    )
+    if is_far.any() or abs(posterior.mean_capture(search.best)[0]) > _CAPTURE_STRAINED:
         return True
     return posterior.misfit > _MISFIT or bool(miscount(posterior, search.best, search.spacing))
 
