@@ -29,8 +29,9 @@ def fit(
 ) -> ResonanceEstimate | list[ResonanceEstimate]:
     """The hyperparameters are those of `aris`."""
     middle = np.array([np.mean(data.window)])
+    thickest_first = sorted(data.measurements, key=lambda m: (-m.setup.thickness, m.setup.name))
     sharpest = min(
-        data.measurements, key=lambda m: instrument_width(replace(data, measurements=(m,)), middle)[0]
+        thickest_first, key=lambda m: instrument_width(replace(data, measurements=(m,)), middle)[0]
     )
     clock = Nuisance(NuisanceKind.TIME_OFFSET, sharpest.setup.name).name
     calibration = {clock: (0.0, 0.0), **data.allowances.calibration}
