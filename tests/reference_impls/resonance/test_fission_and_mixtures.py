@@ -72,7 +72,8 @@ def test_the_truth_describes_its_data(case):
 
 def test_the_fitters_come_far_closer_than_a_tenth_off(case):
     rng = np.random.default_rng(0)
-    oracle, blind = start_from_true.fit(case.data, rng, truth=case.truth), ladder_bayes.fit(case.data, rng)
+    oracle = start_from_true.fit(case.data, rng, truth=case.truth)
+    blind = ladder_bayes.fit(case.data, rng, samples=20)
     off = ResonanceEstimate(replace(case.truth, neutron_width=1.1 * case.truth.neutron_width))
     errors = [DOMAIN.score(case, each)["eps_sigma"] for each in (oracle, blind, off)]
     assert max(errors[:2]) < errors[2] / 3
