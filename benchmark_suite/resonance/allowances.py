@@ -105,7 +105,7 @@ class Allowances:
     @property
     def is_exact(self) -> bool:
         """Whether the experiment is said to be just as described, as only a synthetic one is."""
-        return not (self.normalisation or self.background or self.time_offset)
+        return not (self.normalisation or self.background or self.time_offset or self.scattering)
 
     @property
     def centres(self) -> dict[str, float]:

@@ -183,3 +183,7 @@ def test_the_default_data_format_has_relative_uncertainties(case):
 def test_what_would_change_the_curve_is_refused_by_name(case, old, new, cards, message):
     with pytest.raises(InputError, match=f"{message}.* is not implemented"):
         case(old, new, cards)
+
+
+def test_a_fit_reports_its_chi2_with_the_flaws_of_a_real_experiment(case):
+    assert case().data.doubted().allowances.resolution > 0
