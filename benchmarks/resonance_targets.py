@@ -128,7 +128,7 @@ def rankings(scores: Scores, data: Path) -> Iterator[Row]:
     """Each fitter's place by its error in a synthetic study, and by the CRPS of withheld real points."""
     for name, example, folder in COUNTERPARTS:
         real = withheld_study(CHECKOUT / f"examples/{example}.toml", {"data_dir": data / folder})
-        for study, metric in (*registry.studies([name]), "eps_sigma"), (real, "crps"):
+        for study, metric in (registry.studies([name])[0], "eps_sigma"), (real, "crps"):
             means = np.array([scores.of(study, each, RANKED_CASES).summary(metric).mean for each in RANKED])
             places = 1 + means.argsort().argsort()
             cells = (f"{mean:.4g} ({place})" for mean, place in zip(means, places, strict=True))
