@@ -1,6 +1,7 @@
 """The study of a whole range. Its experiment departs from its description by what the allowances say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -8,14 +9,14 @@ from benchmark_suite.core.study import Case, Study
 from benchmark_suite.resonance.allowances import Allowances, default_margin
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.ladder import Ladder, TrueLadder
-from benchmark_suite.resonance.physics.layout import SCATTERING_KINDS, NuisanceKind
+from benchmark_suite.resonance.physics.layout import SCATTERING_KINDS, Nuisance, NuisanceKind
 from benchmark_suite.resonance.physics.model import possible_nuisances, predicted
 from benchmark_suite.resonance.physics.resolution.pulse import IkedaCarpenter
 from benchmark_suite.resonance.physics.setup import Setup
 
 from .chart import TANTALUM, TANTALUM_GROUPS, instrument
 from .experiment import draw_ladder
-from .laboratory import TransmissionCounts
+from .laboratory import CaptureCounts, TransmissionCounts
 
 _WINDOW, _CHANNELS = (300.0, 850.0), 2400  # 130 levels, with about two channels to a Doppler width
 _LEVELS = (-2000.0, 3000.0)  # eV between which there are any
@@ -24,7 +25,7 @@ _RESOLUTION = IkedaCarpenter(100.0, (7.0,), burst=10.0)
 _ALLOWANCES = Allowances(
     default_margin(TANTALUM_GROUPS),
     scattering=0.5,
-    normalisation=0.02,
+    normalisation=0.03,
     background=0.002,
     time_offset=5.0,
     reweight=True,
@@ -54,13 +55,21 @@ class WideExperiment:
             for each in possible_nuisances(setups)
             if _ALLOWANCES.prior(each.kind) and each.kind not in SCATTERING_KINDS
         }
+        # A yield's counter draws a part of its scale itself.
+        own = cast(CaptureCounts, instrument(setups[-1])).normalisation / _ALLOWANCES.normalisation
+        flaws[Nuisance(NuisanceKind.NORMALISATION, setups[-1].name).name] *= np.sqrt(1 - own**2)
+        # A background is wrongly subtracted after the counting, since no count can be negative.
+        backgrounds = [flaws.pop(Nuisance(NuisanceKind.BACKGROUND, setup.name).name) for setup in setups]
         open_beam, measurements = int(rng.integers(2**32)), []
         values = predicted(TANTALUM, setups, truth, flaws)
-        for each, value, stream in zip(map(instrument, setups), values, rng.spawn(len(setups)), strict=True):
-            if isinstance(each, TransmissionCounts):
-                measurements.append(each.measure(value, stream, np.random.default_rng(open_beam)))
+        for setup, value, background, stream in zip(
+            setups, values, backgrounds, rng.spawn(len(setups)), strict=True
+        ):
+            if isinstance(counter := instrument(setup), TransmissionCounts):
+                counted = counter.measure(value, stream, np.random.default_rng(open_beam))
             else:
-                measurements.append(each.measure(value, stream))
+                counted = counter.measure(value, stream)
+            measurements.append(replace(counted, value=counted.value + background))
         data = ResonanceData(TANTALUM, _WINDOW, tuple(measurements), TANTALUM_GROUPS, _ALLOWANCES)
         return Case(data, TrueLadder.of(truth, swell=flaws[NuisanceKind.RADIUS]))
 

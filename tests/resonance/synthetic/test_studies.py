@@ -7,7 +7,7 @@ import pytest
 
 from benchmark_suite.resonance import Ladder, LeastSquares, ResonanceEstimate
 from benchmark_suite.resonance.domain import DOMAIN
-from benchmark_suite.resonance.synthetic import chart, flaws
+from benchmark_suite.resonance.synthetic import chart, flaws, wide
 
 FLAWED = {study.name.partition("flawed-")[2]: study.case(1, 0) for study in flaws.STUDIES}
 SAMPLES = [measurement.setup.name for measurement in FLAWED["none"].data.measurements]
@@ -24,6 +24,10 @@ def test_the_truth_describes_a_charted_experiment(study):
     points = sum(len(measurement.value) for measurement in case.data.measurements)
     assert misfit(case.data, case.truth) / points == pytest.approx(1, abs=0.25)
     assert misfit(case.data, Ladder.empty()) / points > 5
+
+
+def test_a_wide_yields_negative_background_is_not_clipped_in_its_valleys():
+    assert np.sort(wide.STUDY.case(1, 1).data.measurements[2].value)[:1000].mean() < -0.0025
 
 
 def test_flawed_studies_share_their_true_ladders():
