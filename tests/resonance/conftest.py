@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmark_suite.resonance import Channel, ChannelGroup, ExitPair, ExternalR, Ladder, Nuclide, RadiusTable
+from benchmark_suite.resonance.appraisal import missed
 
 ENERGY = [203.0, 205.0, 205.3, 209.0, 212.0, -20.0]
 NEUTRON = [0.02, 0.05, 0.1, 0.003, 0.2, 0.05]
@@ -40,6 +41,19 @@ def targets():
 
 
 TARGETS = {name: (nuclides, ladder) for name, nuclides, ladder in targets()}
+
+
+@pytest.fixture
+def few_ladders(monkeypatch):
+    """For tests that do not judge the mean spacing, whose simulation takes a second."""
+    monkeypatch.setattr(missed, "_LADDERS", 100)
+    monkeypatch.setattr(missed, "_NEAREST", 60)
+
+
+@pytest.fixture
+def quick_fits(few_ladders, monkeypatch):
+    """For those that do not look at a fit's figures either."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda figure, path, **options: path.touch())
 
 
 @pytest.fixture(params=TARGETS)

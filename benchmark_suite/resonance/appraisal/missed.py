@@ -19,7 +19,7 @@ from benchmark_suite.resonance.physics.ladder import MAX_LEVELS
 from benchmark_suite.resonance.synthetic.experiment import wigner_sequence
 
 MIN_LEVELS = 3
-_LADDERS, _NEAREST = 2000, 600
+_LADDERS, _NEAREST = 2000, 300
 _REDRAWS = 50  # of which doubtful levels exist
 
 # The ranges from which each simulated measurement is drawn.
@@ -27,18 +27,16 @@ _THRESHOLD = 1e-4, 1.0  # of detection, over the listed levels' mean; even in it
 _SIGNIFICANCE = 1.0, 8.0  # the same in units of the noise, where the levels' errors tell that
 _GROWTH = 0.75, 2.5  # the power of the energy with which that threshold of gΓn rises
 _NOISE = 0.25, 0.6  # the 1σ of a weak level's area, in thresholds
-_SOFTNESS = 0.0, 0.8  # the 1σ of its logarithm from level to level
+_SOFTNESS = 0.0, 0.4  # the 1σ of the threshold's logarithm from level to level, beside that noise
 _BLUR = 0.0, 3.0  # instrument widths within which equal levels merge
 _SHADOW = 0.0, 0.2  # the power of their ratio by which a stronger level hides a weaker one from further away
 _INVENTED = 0.0, 0.06  # levels at the threshold that do not exist, for each that is listed
 _MOST_MERGED = 1.5  # levels for each that is resolved
 _LEAST_SEEN = 0.1  # share of the levels
 _WELL_MEASURED = 0.25  # the quantile of the levels' errors that is taken for the noise
-_WEAKEST, _BELOW_WEAKEST = (
-    0.05,
-    0.3,
-)  # the threshold may be as low as this share of that quantile of the levels
-_EXTRAPOLATED = 0.5  # a leverage in the regression: twenty times that of a typical list
+# The threshold may be as low as the second share of the first quantile of the levels.
+_WEAKEST, _BELOW_WEAKEST = 0.05, 0.3
+_EXTRAPOLATED = 1.0  # a leverage in the regression: twenty times that of a typical list
 
 # What is compared: the shares of levels that are weaker than these, in mean strengths, and nearer to a neighbour
 # than those, in instrument widths.
@@ -127,7 +125,7 @@ class Census:
             threshold = self._threshold(rng)
             count = min(self._count(threshold) * _log_uniform(rng, 1 / room, _MOST_MERGED * room), MAX_LEVELS)
             complete = self._drawn(count, strength / count, rng)
-            levels = self._resolved(self._visible(complete, threshold, rng), rng)
+            levels = self._visible(self._resolved(complete, rng), threshold, rng)
             if len(levels.energy) > 1:
                 return self._traits(levels), np.log(np.divide((count, strength), self._sums(levels)))
 

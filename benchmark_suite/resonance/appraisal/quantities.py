@@ -29,6 +29,8 @@ from benchmark_suite.resonance.physics.integrals import (
     resonance_integrals,
     thermal_cross_sections,
 )
+from benchmark_suite.resonance.physics.ladder import Ladder
+from benchmark_suite.resonance.physics.layout import ALL_PARAMETERS, ParameterLayout
 
 from .missed import MIN_LEVELS
 from .plots import plot_statistics
@@ -72,6 +74,8 @@ class Appraisal:
                 lines.append(
                     f"{name}: the levels do not follow the statistical model, so doubt their D and S."
                 )
+        if len({wave.place for wave in self.waves.values()}) > 1:
+            lines.append("These errors leave out that a level may belong to another of the nuclides.")
         return lines
 
     def figure(self) -> Figure:
@@ -159,6 +163,8 @@ def _integrals(
             evaluation.layout.of_levels(levels),
         )
         block = None if covariance is None else covariance[np.ix_(columns, columns)]
+        if block is not None and (held := _held(ladder[levels], block, (low, high))):
+            extent += f"; the error leaves out {held} held level{'s' * (held > 1)}"
         for reaction in reactions:
             each = getattr(integrals, reaction)
             sigma = None if block is None else float(each.uncertainty(block))
@@ -181,6 +187,12 @@ def _integrals(
     yield from stated(
         "Maxwellian {}", ["capture"], partial(maxwellian_averages, window=(low, high)), own, extent
     )
+
+
+def _held(levels: Ladder, covariance: Floats, limits: tuple[float, float]) -> int:
+    """How many of the levels within the limits (eV) have no variance at all."""
+    varies = ParameterLayout.of(levels, ALL_PARAMETERS).by_level(covariance.diagonal()).any(axis=0)
+    return int((levels.inside(limits) & ~varies).sum())
 
 
 def _with_error(quantity: Appraised) -> str:

@@ -40,6 +40,7 @@ def test_tantalum_has_the_spacing_of_ripl(reference_data):
     assert found["S0"].value == pytest.approx(1.7e-4, abs=0.2e-4)
 
 
+@pytest.mark.usefixtures("few_ladders")
 def test_a_range_that_reaches_down_gives_the_whole_thermal_cross_section(reference_data):
     evaluation = read_evaluation(reference_data / "endf/Ta181-jeff3.3.endf")
     thermal = appraise(CASE.data, evaluation).quantities["thermal capture"]
@@ -94,6 +95,7 @@ def test_each_nuclide_and_wave_of_a_mixture_has_its_own_and_says_what_they_cover
     assert len(found.figure().axes) == 2 * 4
 
 
+@pytest.mark.usefixtures("few_ladders")
 def test_a_level_near_zero_counts_by_its_own_reduced_width():
     ladder = Ladder([0.1, 900.0, 1800.0], 0, 3, 1e-3 * np.sqrt([0.1, 900, 1800]), 0.06)
     found = appraise(replace(WIDE, window=(0.01, 2550)), Evaluation(WIDE.nuclides, ladder))
