@@ -1,6 +1,8 @@
 """`fitgate fit` for the measurements of a TOML description or a SAMMY case."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +75,10 @@ def _fit(data: ResonanceData, fit_all: FitAll, is_narrow: bool) -> ResonanceEsti
     rng = stream("whole range")
     if is_narrow:
         return completed(data, fit_all([data])[0], rng)
-    with progress("the whole range", None, "step") as advance:
-        return fit_range(data, fit_all, rng, lambda: advance(1))
+    with ExitStack() as stack:
+        # The bar starts with the first step, after that of the windows has ended.
+        bar = cache(lambda: stack.enter_context(progress("the whole range", None, "step")))
+        return fit_range(data, fit_all, rng, lambda: bar()(1))
 
 
 def _measured(data: ResonanceData) -> ResonanceData:

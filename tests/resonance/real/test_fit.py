@@ -91,6 +91,7 @@ def test_an_exported_case_reads_back_whole(case, tmp_path):
     np.testing.assert_allclose(*(LeastSquares(d).residuals(case.truth) for d in (read, data)), atol=1e-6)
 
 
+@pytest.mark.usefixtures("few_ladders")
 def test_a_fit_writes_ladders_that_score_alike(case, exported):
     nothing = {"=my:fit($\\x$)": lambda items: [ResonanceEstimate(Ladder.empty())]}
     text, folder = fit(exported, {"aris": fit_all} | nothing)
@@ -136,6 +137,7 @@ def test_another_domains_option_is_refused(exported):
         fit(exported, barns=True)
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_the_default_is_safe_from_peelles_puzzle(tmp_path):
     case = STUDY["ppp"].case(1000, 3)
     _, folder = fit(as_real(case.data, tmp_path / "case"))
@@ -143,6 +145,7 @@ def test_the_default_is_safe_from_peelles_puzzle(tmp_path):
     assert DOMAIN.score(case, safe)["eps_sigma"] < DOMAIN.score(case, as_reported)["eps_sigma"] / 5
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_outside_levels_a_normalisation_and_a_time_offset_do_not_mislead(case, tmp_path):
     truth = Ladder([200.9, 208, 215, 222, 228.2], 0, [3, 4, 3, 4, 4], [0.06, 0.01, 0.03, 0.005, 0.05], 0.064)
     flaws, measurements = {"capture 2 mm": (1.08, 60.0)}, []
@@ -183,6 +186,7 @@ def test_stitching_keeps_each_level_once_however_the_windows_disagree(seed, widt
     np.testing.assert_array_equal(whole.uncertainty.energy, whole.ladder.neutron_width)
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_a_wide_range_loses_and_doubles_no_level_and_its_files_give_its_chi2(tmp_path):
     window = (200.0, 280.0)
     experiment = Experiment(
