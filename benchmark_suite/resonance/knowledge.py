@@ -5,7 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
+from numpy.typing import NDArray
+
 from benchmark_suite.core.checks import Floats, assign, check_numbers, checked
+from benchmark_suite.core.errors import InputError
 
 from .physics.channels import one_of
 from .physics.ladder import Ladder
@@ -92,6 +96,28 @@ class EarlierEvaluation:
         if self.covariance is not None:
             size = ParameterLayout.of(self.levels, ALL_PARAMETERS).size
             assign(self, "covariance", checked("covariance", self.covariance, "finite", (size, size)))
+
+    def subset(self, kept: NDArray[np.bool_]) -> EarlierEvaluation:
+        """With only the levels that a mask keeps."""
+        columns = ParameterLayout.of(self.levels, ALL_PARAMETERS).of_levels(np.flatnonzero(kept))
+        covariance = None if self.covariance is None else self.covariance[np.ix_(columns, columns)]
+        return EarlierEvaluation(self.levels[kept], self.limits, covariance)
+
+    def has_variance(self) -> NDArray[np.bool_]:
+        """Whether each level has one, for any of its parameters."""
+        layout = ParameterLayout.of(self.levels, ALL_PARAMETERS)
+        variances = np.zeros(layout.size) if self.covariance is None else self.covariance.diagonal()
+        return np.asarray(layout.by_level(variances).any(axis=0))
+
+    def extended_to(self, window: tuple[float, float]) -> EarlierEvaluation:
+        """Without its levels beyond a limit that the window (eV) passes. They stood for those that a fit now finds."""
+        (first, last), (low, high), energy = self.limits, window, self.levels.energy
+        if low > last or high < first:
+            raise InputError(
+                f"the evaluation covers {first:g}-{last:g} eV and the data {low:g}-{high:g} eV, so the levels "
+                "between them would be missing: widen the window, or do not start from the evaluation"
+            )
+        return self.subset(((energy >= first) | (low >= first)) & ((energy <= last) | (high <= last)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,29 +56,13 @@ def range_scores(
     case: Case[ResonanceData, Ladder], estimate: ResonanceEstimate, grid: Floats, squared: Floats
 ) -> dict[str, float]:
     """The RANGE_METRICS. `squared` is the squared error (b²) at each energy of `grid` (eV)."""
-    from .appraisal.quantities import appraise  # which loads matplotlib
-
     data, swell = case.data, case.truth.swell if isinstance(case.truth, TrueLadder) else 0.0
     truth = ResonanceEstimate(case.truth, nuisances={NuisanceKind.RADIUS: swell})
-    true, value, sigma = _groups(data, truth)[0], *_groups(data, estimate)
-    miss, sigma = (value - true)[true > _LEAST_VALUE], sigma[true > _LEAST_VALUE]
-    scores = dict(_scores("group", miss, sigma, true[true > _LEAST_VALUE]))
-
-    stated = appraise(data, as_evaluation(data, estimate), with_known_levels(data, estimate)).quantities
-    integrals = appraise(data, as_evaluation(data, truth)).quantities
-    wanted = {
-        "averages": dict(_true_averages(data)),
-        "integrals": {
-            name: each.value for name, each in integrals.items() if each.unit == "b" and each.value
-        },
-    }
-    for kind, values in ((kind, values) for kind, values in wanted.items() if values):
-        rows = [
-            (stated[name].value, stated[name].uncertainty or 0) if name in stated else (0, 0)
-            for name in values
-        ]
-        (value, sigma), true = np.transpose(rows), np.array(list(values.values()))
-        scores |= _scores(kind, value - true, sigma, true)
+    true, _ = _groups(data, truth)
+    value, sigma = _groups(data, estimate)
+    exists = true > _LEAST_VALUE
+    scores = dict(_scores("group", value[exists], sigma[exists], true[exists]))
+    scores |= _appraisal_scores(data, truth, estimate)
 
     seams = [(lower[1] + upper[0]) / 2 for lower, upper in pairwise(overlapping_windows(data))]
     near = np.abs(grid[:, None] - seams).min(axis=1) < _AT_SEAM * mean_spacing(data.averages)
@@ -86,7 +70,24 @@ def range_scores(
     return {metric.name: scores[metric.name] for metric in RANGE_METRICS if metric.name in scores}
 
 
-def _scores(kind: str, miss: Floats, sigma: Floats, true: Floats) -> Iterator[tuple[str, float]]:
+def _appraisal_scores(
+    data: ResonanceData, truth: ResonanceEstimate, estimate: ResonanceEstimate
+) -> Iterator[tuple[str, float]]:
+    """Those of the averages and of the integrals. One that the estimate does not give counts as 0 ± 0."""
+    from .appraisal.quantities import Appraised, appraise  # which loads matplotlib
+
+    stated = appraise(data, as_evaluation(data, estimate), with_known_levels(data, estimate)).quantities
+    exact = appraise(data, as_evaluation(data, truth)).quantities
+    integrals = {name: each.value for name, each in exact.items() if each.unit == "b" and each.value}
+    for kind, wanted in ("averages", dict(_true_averages(data))), ("integrals", integrals):
+        if wanted:
+            found = [stated.get(name, Appraised(0, 0, "", "")) for name in wanted]
+            value, sigma = np.transpose([(each.value, each.uncertainty or 0) for each in found])
+            yield from _scores(kind, value, sigma, np.array(list(wanted.values())))
+
+
+def _scores(kind: str, value: Floats, sigma: Floats, true: Floats) -> Iterator[tuple[str, float]]:
+    miss = value - true
     yield f"{kind}_error", np.sqrt(np.mean((miss / true) ** 2))
     yield f"{kind}_score", uncertainty_score(miss / true, np.maximum(sigma / true, _FINEST)).mean()
     yield f"{kind}_coverage_68", float(np.mean(np.abs(miss) <= _Z68 * sigma))

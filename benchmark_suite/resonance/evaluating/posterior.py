@@ -10,12 +10,13 @@ from scipy.linalg import cholesky, lapack
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceEstimate
 from benchmark_suite.resonance.inference.flaws import flaws_found
-from benchmark_suite.resonance.physics.layout import PARAMETERS, Nuisance, NuisanceKind
+from benchmark_suite.resonance.physics.layout import FURTHER, PARAMETERS, Nuisance, NuisanceKind
 
 from .joint.fit import FitPoint
 
 SAMPLES = 80
 _LEAST_SHARE = 0.01  # of its fitted value, below which no width is drawn
+_BLEND_CAPTURE = 1.5  # the share by which a blend's capture width is too small, as `resonance/range` has it
 
 
 def bare_estimate(point: FitPoint) -> ResonanceEstimate:
@@ -28,43 +29,58 @@ def posterior(
     point: FitPoint, existence: Floats, spin_probability: Floats, rng: np.random.Generator
 ) -> ResonanceEstimate:
     """With Laplace's approximation at the given spins. The probabilities are those of the proposed levels."""
-    unknowns, ladder, layout = point.unknowns, point.ladder, point.unknowns.layout
-    root = _covariance_root(point)[: layout.size]
-    # Successive draws answer opposite noise, which steadies their mean.
-    steps = rng.standard_normal((SAMPLES // 2, root.shape[1])) @ root.T
-    draws = point.vector[: layout.size] + np.stack([steps, -steps], axis=1).reshape(SAMPLES, -1)
-    for width in layout.columns("neutron_width"), layout.columns("capture_width"):
-        draws[:, width] = np.maximum(draws[:, width], _LEAST_SHARE * point.vector[width])
-
-    energy, neutron, capture, *_ = layout.by_level(np.linalg.norm(root, axis=1))
-    amplitudes = root[layout.columns("further_amplitudes")].reshape(
-        layout.channels, len(ladder), root.shape[1]
-    )
-    further = np.linalg.norm(np.einsum("lc,cln->ln", 2 * ladder.further_amplitudes, amplitudes), axis=1)
-    # A stand-in for distant levels is no level at all.
-    distant = 0, len(ladder) - unknowns.count
-    existence, spin_probability = np.pad(existence, distant), np.pad(spin_probability, distant)
-    # With the other spin, a level would keep its gΓn.
-    other_spin = np.sqrt((1 - spin_probability) * (existence > 0)) * ladder.neutron_width / (ladder.j + 0.5)
-    uncertainty = LevelUncertainty(
-        energy,
-        np.hypot(neutron, other_spin),
-        capture,
-        existence,
-        spin_probability,
-        further if layout.channels else None,
-    )
-    sigma = np.array(list(unknowns.allowed.priors.values()))
-    errors = np.linalg.norm(root[layout.nuisance_columns], axis=1) / sigma
-    estimate, root = bare_estimate(point), _without_radius(point, root)
+    unknowns, layout = point.unknowns, point.unknowns.layout
+    root = np.column_stack([_covariance_root(point)[: layout.size], _hidden_capture(point)])
+    errors = np.sqrt(np.vecdot(root, root))
+    draws = _draws(point, root, rng)
+    uncertainty = _level_uncertainty(point, root, errors, existence, spin_probability)
+    estimate, allowed = bare_estimate(point), unknowns.allowed
+    pull_errors = errors[layout.nuisance_columns] / list(allowed.priors.values())
+    root = _without_radius(point, root)
     return replace(
         estimate,
-        remarks=tuple(flaws_found(unknowns.allowed, unknowns.allowed.vector(estimate.nuisances), errors)),
+        remarks=tuple(flaws_found(allowed, allowed.vector(estimate.nuisances), pull_errors)),
         samples=tuple(map(unknowns.ladder, draws)),
         uncertainty=uncertainty,
         nuisance_samples={each.name: draws[:, layout.column_of[each]] for each in layout.nuisances},
         covariance=root @ root.T,
     )
+
+
+def _draws(point: FitPoint, root: Floats, rng: np.random.Generator) -> Floats:
+    """A row for each sample. Successive ones answer opposite noise, which steadies their mean."""
+    layout = point.unknowns.layout
+    steps = rng.standard_normal((SAMPLES // 2, root.shape[1])) @ root.T
+    draws = point.vector[: layout.size] + np.stack([steps, -steps], axis=1).reshape(SAMPLES, -1)
+    for width in layout.columns("neutron_width"), layout.columns("capture_width"):
+        draws[:, width] = np.maximum(draws[:, width], _LEAST_SHARE * point.vector[width])
+    return draws
+
+
+def _level_uncertainty(
+    point: FitPoint, root: Floats, errors: Floats, existence: Floats, spin_probability: Floats
+) -> LevelUncertainty:
+    ladder, layout = point.ladder, point.unknowns.layout
+    energy, neutron, capture, *_ = layout.by_level(errors)
+    further = None
+    if layout.channels:
+        amplitudes = root[layout.columns(FURTHER)].reshape(layout.channels, len(ladder), root.shape[1])
+        further = np.linalg.norm(np.einsum("lc,cln->ln", 2 * ladder.further_amplitudes, amplitudes), axis=1)
+    # A stand-in for distant levels is no level at all.
+    distant = 0, len(ladder) - point.unknowns.count
+    existence, spin_probability = np.pad(existence, distant), np.pad(spin_probability, distant)
+    # With the other spin, a level would keep its gΓn.
+    other_spin = np.sqrt((1 - spin_probability) * (existence > 0)) * ladder.neutron_width / (ladder.j + 0.5)
+    neutron = np.hypot(neutron, other_spin)
+    return LevelUncertainty(energy, neutron, capture, existence, spin_probability, further)
+
+
+def _hidden_capture(point: FitPoint) -> Floats:
+    """An error that all capture widths share, since two levels capture more than one of their joint gΓn."""
+    layout = point.unknowns.layout
+    error = np.zeros(layout.size)
+    error[layout.columns("capture_width")] = _BLEND_CAPTURE * point.blending() * point.ladder.capture_width
+    return error
 
 
 def _covariance_root(point: FitPoint) -> Floats:

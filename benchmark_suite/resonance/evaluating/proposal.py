@@ -13,7 +13,6 @@ from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.inference.scales import instrument_width
 from benchmark_suite.resonance.knowledge import KnownSpin
 from benchmark_suite.resonance.physics.ladder import Ladder
-from benchmark_suite.resonance.physics.layout import ALL_PARAMETERS, ParameterLayout
 
 from .windows import stitch, window_data
 
@@ -41,6 +40,11 @@ class Proposal:
     nuisances: dict[str, float] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
+    @property
+    def is_loose(self) -> NDArray[np.bool_]:
+        """Whether each level is only a window's, so that the fit may drop it."""
+        return ~(self.earlier | self.held)
+
     def subset(self, kept: NDArray[np.bool_]) -> Proposal:
         return replace(
             self,
@@ -56,10 +60,8 @@ def propose(data: ResonanceData, fit_windows: FitWindows) -> Proposal:
     """Windows search wherever no earlier evaluation is complete."""
     earlier = data.knowledge and data.knowledge.evaluation
     levels = earlier.levels if earlier else Ladder.empty()
-    held, sure = np.zeros(len(levels), bool), np.ones(len(levels))
-    if earlier and earlier.covariance is not None:
-        held |= ParameterLayout.of(levels, ALL_PARAMETERS).by_level(earlier.covariance.diagonal()).any(axis=0)
-    proposal = Proposal(levels, sure.astype(bool), held | ~levels.inside(data.window), sure, sure)
+    stated, sure = earlier.has_variance() if earlier else np.zeros(0, bool), np.ones(len(levels))
+    proposal = Proposal(levels, sure.astype(bool), stated | ~levels.inside(data.window), sure, sure)
 
     (low, high), (bottom, top) = data.window, data.level_range
     gaps = [((low, high), (bottom, top))]
@@ -70,9 +72,7 @@ def propose(data: ResonanceData, fit_windows: FitWindows) -> Proposal:
         parts = window_data(replace(data, window=window)) if window[0] < window[1] else []
         if parts:
             proposal = _extended(proposal, parts, fit_windows(parts), within)
-    for spin in data.knowledge.spins if data.knowledge else ():
-        proposal = _with_spin(data, proposal, spin)
-    return proposal
+    return _with_spins(data, proposal, data.knowledge.spins) if data.knowledge else proposal
 
 
 def _extended(
@@ -83,39 +83,41 @@ def _extended(
 ) -> Proposal:
     found = stitch(parts, [each.without_stand_ins() for each in estimates], within)
     stated, count = found.uncertainty, len(found.ladder)
+    existence = None
+    if stated is not None and proposal.existence is not None:
+        existence = np.append(proposal.existence, stated.existence)
     return Proposal(
         Ladder.joined(proposal.levels, found.ladder),
         np.pad(proposal.earlier, (0, count)),
         np.pad(proposal.held, (0, count)),
-        None
-        if stated is None or proposal.existence is None
-        else np.append(proposal.existence, stated.existence),
+        existence,
         np.append(proposal.spin_probability, stated.spin_probability if stated else np.ones(count)),
         found.nuisances,
         (*proposal.remarks, *found.remarks),
     )
 
 
-def _with_spin(data: ResonanceData, proposal: Proposal, spin: KnownSpin) -> Proposal:
-    """The level that looks tallest at the spin's energy takes it, and keeps its gΓn."""
-    levels = proposal.levels
-    width = np.hypot(instrument_width(data, np.array([spin.energy])), levels.total_width / 2)
-    distance = np.abs(levels.energy - spin.energy) / width
+def _with_spins(data: ResonanceData, proposal: Proposal, spins: Sequence[KnownSpin]) -> Proposal:
+    """Each goes to the level that looks tallest at its energy, of those that have none yet. That keeps its gΓn."""
+    levels, remarks = proposal.levels, list(proposal.remarks)
     strength = data.abundance(levels) * data.spin_weight(levels) * levels.neutron_width
-    height = np.where(distance < _REACH, strength * np.exp(-(distance**2) / 2), 0)
-    if not height.any():
-        remark = f"No level was found at {spin.energy:g} eV, so its known spin was not used."
-        return replace(proposal, remarks=(*proposal.remarks, remark))
-    own = np.arange(len(levels)) == height.argmax()
-    label = {"l": spin.l, "j": spin.j, "nuclide": spin.nuclide}
-    levels = replace(
-        levels, **{name: np.where(own, value, getattr(levels, name)) for name, value in label.items()}
-    )
+    width = np.hypot(instrument_width(data, np.abs(levels.energy)), levels.total_width / 2)
+    l, j, nuclide = levels.l.copy(), levels.j.copy(), levels.nuclide.copy()
+    is_known = np.zeros(len(levels), bool)
+    for spin in spins:
+        distance = np.abs(levels.energy - spin.energy) / width
+        height = np.where((distance < _REACH) & ~is_known, strength * np.exp(-(distance**2) / 2), 0)
+        if height.any():
+            own = height.argmax()
+            l[own], j[own], nuclide[own], is_known[own] = spin.l, spin.j, spin.nuclide, True
+        else:
+            remarks.append(f"No level is fitted at {spin.energy:g} eV, so its known spin was not used.")
+    levels = replace(levels, l=l, j=j, nuclide=nuclide)
     widths = strength / (data.abundance(levels) * data.spin_weight(levels))
-    levels = replace(levels, neutron_width=np.where(own, widths, levels.neutron_width))
     return replace(
         proposal,
-        levels=levels,
-        held=proposal.held | own,
-        spin_probability=np.where(own, 1, proposal.spin_probability),
+        levels=replace(levels, neutron_width=np.where(is_known, widths, levels.neutron_width)),
+        held=proposal.held | is_known,
+        spin_probability=np.where(is_known, 1, proposal.spin_probability),
+        remarks=tuple(remarks),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.allowances import mean_spacing
 from benchmark_suite.resonance.data import LevelUncertainty, ResonanceData, ResonanceEstimate
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.physics.ladder import Ladder
@@ -25,6 +26,7 @@ _ROUNDS = 3  # of choosing the spins and fitting again
 _WORTH_FITTING = 0.02  # the gain in χ² a level, below which the spins are left as they are
 _VANISHED = 0.02  # of its proposed neutron width: a level that shrinks below this was the window's invention
 _COINCIDENT = 0.3  # of a level's apparent half width
+_GAP = 2.0  # mean spacings without a point, which are worth a warning
 
 OnStep = Callable[[], None]
 
@@ -51,20 +53,24 @@ def fit_range(
     True
     """
     data = restricted(data, data.window, least=1)
+    if data.knowledge and (earlier := data.knowledge.evaluation):
+        data = replace(data, knowledge=replace(data.knowledge, evaluation=earlier.extended_to(data.window)))
     proposal = propose(data, fit_windows)
     fit, unknowns = _problem(data, proposal.levels, on_step)
     point = fit.solve(unknowns, unknowns.start(proposal.nuisances))
     fit.reweight(point)
     point = fit.solve(unknowns, point.vector)
-    proposal, point = _tidied(fit, proposal, point)
+    proposal, point = _keeping(fit, proposal, point, point.levels, _lasting(proposal, point))
     point, sure = _with_best_spins(fit, point, proposal.held)
-    proposal = replace(proposal, levels=point.levels, spin_probability=proposal.spin_probability * sure)
-    proposal, point = _tidied(fit, proposal, point, merging=True)
+    proposal = replace(proposal, spin_probability=proposal.spin_probability * sure)
+    proposal, point = _keeping(fit, proposal, point, *_merged(proposal, point))
     if proposal.existence is None:
         estimate = bare_estimate(point)
     else:
         estimate = posterior(point, proposal.existence, proposal.spin_probability, rng)
-    return replace(estimate, remarks=(*estimate.remarks, *fit.remarks(point), *proposal.remarks))
+    return replace(
+        estimate, remarks=(*_gaps(data), *estimate.remarks, *fit.remarks(point), *proposal.remarks)
+    )
 
 
 def completed(
@@ -90,31 +96,52 @@ def completed(
 
 def _problem(data: ResonanceData, levels: Ladder, on_step: OnStep) -> tuple[JointFit, Unknowns]:
     data = data.doubted()
-    distant = distant_levels(data)
+    distant = distant_levels(data)  # which take the place of the elastic background
     fit = JointFit(replace(data, allowances=replace(data.allowances, scattering=0)), on_step)
     return fit, Unknowns(fit.data, levels, distant, fit.noise.sources.shape[1])
 
 
-def _tidied(
-    fit: JointFit, proposal: Proposal, point: FitPoint, merging: bool = False
-) -> tuple[Proposal, FitPoint]:
-    """Without the levels that have vanished. With `merging`, two of one spin group at one energy become one.
+def _gaps(data: ResonanceData) -> Iterator[str]:
+    """A warning of the stretches of the window that no measurement covers."""
+    energy = np.unique(np.concatenate([data.window, *(m.setup.energy for m in data.measurements)]))
+    gaps = np.diff(energy)
+    if (is_wide := gaps > _GAP * mean_spacing(data.averages)).any():
+        low, high = energy[gaps.argmax() :][:2]
+        yield (
+            f"No points cover {gaps[is_wide].sum():.4g} eV of the range, such as {low:g}-{high:g} eV. No level is "
+            "found there, so the cross sections there and the averages of the range are wrong."
+        )
+
+
+def _lasting(proposal: Proposal, point: FitPoint) -> NDArray[np.bool_]:
+    """Whether each level has kept enough of its proposed width."""
+    return ~proposal.is_loose | (point.levels.neutron_width >= _VANISHED * proposal.levels.neutron_width)
+
+
+def _merged(proposal: Proposal, point: FitPoint) -> tuple[Ladder, NDArray[np.bool_]]:
+    """Of two levels of one spin group at one energy, one takes both widths and is kept.
 
     Nature does not put them so close, and their covariance would mean nothing.
     """
-    levels, loose = point.levels, ~(proposal.earlier | proposal.held)
-    widths, labels = levels.neutron_width.copy(), levels.labels()
-    gone = loose & (widths < _VANISHED * proposal.levels.neutron_width)
+    levels, loose = point.levels, proposal.is_loose
+    widths, labels, kept = levels.neutron_width.copy(), levels.labels(), np.ones(len(levels), bool)
     reach = _COINCIDENT * point.unknowns.apparent_width(levels)
-    for pair in pairwise(np.lexsort([levels.energy, *np.transpose(labels)])) if merging else ():
+    for pair in pairwise(np.lexsort([levels.energy, *np.transpose(labels)])):
         weak, strong = sorted(pair, key=lambda level: (not loose[level], widths[level]))
-        is_close = labels[weak] == labels[strong] and np.ptp(levels.energy[list(pair)]) < reach[strong]
-        if is_close and loose[weak] and not gone[list(pair)].any():
-            gone[weak], widths[strong] = True, widths[strong] + widths[weak]
-    if not gone.any():
+        is_close = abs(levels.energy[weak] - levels.energy[strong]) < reach[strong]
+        if labels[weak] == labels[strong] and is_close and loose[weak] and kept[weak] and kept[strong]:
+            widths[strong] += widths[weak]
+            kept[weak] = False
+    return replace(levels, neutron_width=widths), kept
+
+
+def _keeping(
+    fit: JointFit, proposal: Proposal, point: FitPoint, levels: Ladder, kept: NDArray[np.bool_]
+) -> tuple[Proposal, FitPoint]:
+    """Fitted again with only the `kept` of these levels, if that is not all."""
+    if kept.all():
         return proposal, point
-    kept = replace(levels, neutron_width=widths)[~gone]
-    return proposal.subset(~gone), fit.solve(*point.unknowns.with_levels(point.vector, kept))
+    return proposal.subset(kept), fit.solve(*point.unknowns.with_levels(point.vector, levels[kept]))
 
 
 def _with_best_spins(fit: JointFit, point: FitPoint, held: NDArray[np.bool_]) -> tuple[FitPoint, Floats]:
@@ -133,7 +160,8 @@ def _with_best_spins(fit: JointFit, point: FitPoint, held: NDArray[np.bool_]) ->
             chain = spin_chain(fit, point, pair, own, held[own])
             flips, best = chain.best()
             changed, gain = pair.flipped(changed, own[flips]), gain + best
-            unflipped[own] = 1 - chain.probabilities()
+            blended = point.blending()[own] * ~held[own]  # two levels in one may show either spin
+            unflipped[own] = (1 - blended) * (1 - chain.probabilities()) + blended / 2
         seen.append((levels.j, unflipped))
         if gain > 0:
             point = fit.solve(*point.unknowns.with_levels(point.vector, changed))

@@ -111,7 +111,7 @@ def _recurring(estimates: Sequence[ResonanceEstimate]) -> Iterator[str]:
     alike = defaultdict(list)
     for remark in (remark for estimate in estimates for remark in estimate.remarks):
         alike[re.sub(r"(?<= )[-+]?[\d.]+(e[-+]\d+)?", "", remark)].append(remark)
-    for remarks in (remarks for remarks in alike.values() if 2 * len(remarks) >= len(estimates)):
+    for remarks in (remarks for remarks in alike.values() if 2 * len(remarks) > len(estimates)):
         yield f"As in {len(remarks)} of {len(estimates)} windows: {remarks[0]}"
 
 

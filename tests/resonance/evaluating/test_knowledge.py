@@ -7,10 +7,19 @@ import numpy as np
 import pytest
 
 from benchmark_suite import InputError
-from benchmark_suite.resonance import read_evaluation, resonance_integrals, thermal_cross_sections
+from benchmark_suite.resonance import (
+    Evaluation,
+    match_levels,
+    read_evaluation,
+    resonance_integrals,
+    thermal_cross_sections,
+    write_endf,
+)
 from benchmark_suite.resonance.domain import DOMAIN
 from benchmark_suite.resonance.evaluating.joint.integral_data import _integral_above
 from benchmark_suite.resonance.synthetic.experiment import draw_ladder
+
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 def fit(data, folder, fit_windows, top="", prior=""):
@@ -55,6 +64,21 @@ def test_windows_search_only_beyond_an_evaluation_and_the_file_covers_both(measu
     assert (np.min(asked), np.max(asked)) == (445, 480)
     assert read_evaluation(second).limits == (400, 480)
     assert float(re.search(r"^all .* (\S+)$", text, re.MULTILINE)[1]) < 1.2
+    # The first fit's stand-ins for the levels above 445 eV must not be listed beside those levels.
+    listed, true = (each.within((445, 480)) for each in (read_evaluation(second).ladder, truth))
+    assert len(match_levels(data, true, listed)) == len(listed)
+
+    later = replace(data, window=(460, 480))
+    with pytest.raises(InputError, match=r"covers 400-445 eV and the data 460-4.* between them"):
+        fit(later, tmp_path / "third", None, f'evaluation = "{first}"\n', "from_evaluation = true")
+
+
+def test_the_errors_of_integrals_say_how_many_levels_were_held(measured, tmp_path):
+    data, truth = measured((400.0, 420.0))
+    write_endf(tmp_path / "old.endf", Evaluation((replace(data.nuclide, limits=(300, 500)),), truth))
+    text, _ = fit(data, tmp_path / "case", None, 'evaluation = "../old.endf"\n', "from_evaluation = true")
+    held = (truth.inside((300, 500)) & ~truth.inside(data.level_range)).sum()
+    assert re.search(f"capture resonance integral .* the error leaves out {held} held levels", text)
 
 
 def test_thermal_data_move_the_bound_levels(measured, proposing, tmp_path):

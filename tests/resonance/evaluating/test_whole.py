@@ -16,8 +16,10 @@ from benchmark_suite.resonance import (
     group_averages,
     match_levels,
 )
+from benchmark_suite.resonance.evaluating.joint import fit
 from benchmark_suite.resonance.evaluating.joint.blocks import blocks
 from benchmark_suite.resonance.evaluating.joint.noise import RangeNoise
+from benchmark_suite.resonance.evaluating.proposal import propose
 from benchmark_suite.resonance.evaluating.spins.chain import MEMORY, Chain
 from benchmark_suite.resonance.evaluating.spins.costs import _prior_cost, spin_pairs
 from benchmark_suite.resonance.evaluating.whole import completed
@@ -91,10 +93,31 @@ def test_a_known_spin_is_held_even_against_the_data(measured, proposing):
     estimate = fit_range(told, proposing(truth), np.random.default_rng(0))
     found = np.abs(estimate.ladder.energy - level.energy).argmin()
     assert (estimate.ladder.j[found], estimate.uncertainty.spin_probability[found]) == (spins[0].j, 1)
-    assert "No level was found at 300 eV" in estimate.remarks[-1]
+    assert "No level is fitted at 300 eV" in estimate.remarks[-1]
 
 
-def test_a_gap_in_the_data_and_a_fitter_that_finds_nothing_are_no_obstacle(measured):
+def test_two_known_spins_at_one_energy_do_not_go_to_one_level(measured):
+    data, _ = measured((400.0, 425.0))
+    doublet = Ladder([410.0, 410.3], 0, 4, [0.05, 0.005], 0.064)
+    told = replace(data, knowledge=Knowledge(spins=(KnownSpin(410.0, j=4), KnownSpin(410.3, j=3))))
+    proposal = propose(told, lambda windows: [ResonanceEstimate(doublet)])
+    assert (proposal.levels.j.tolist(), proposal.held.tolist()) == ([4, 3], [True, True])
+
+
+def test_capture_and_spins_are_less_sure_where_levels_may_be_blends(measured, proposing, monkeypatch):
+    data, truth = measured((1900.0, 1960.0), points=2, noise=0.01)
+    errors, surest = [], []
+    for factor in fit._UNRESOLVED, 0.0:
+        monkeypatch.setattr(fit, "_UNRESOLVED", factor)
+        estimate = fit_range(data, proposing(truth), np.random.default_rng(0))
+        capture = group_averages(data.nuclide, estimate.ladder, data.window).capture
+        errors.append(capture.uncertainty(estimate.covariance)[0] / capture.value[0])
+        surest.append(estimate.uncertainty.spin_probability.max())
+    assert 0.01 < np.sqrt(errors[0] ** 2 - errors[1] ** 2) < 0.1
+    assert surest[0] < surest[1] - 0.01
+
+
+def test_a_gap_in_the_data_is_named_and_a_fitter_that_finds_nothing_is_no_obstacle(measured):
     data, _ = measured((400.0, 560.0), points=2)
     parts = [m.subset(np.abs(m.setup.energy - 480) > 60) for m in data.measurements]
     estimate = fit_range(
@@ -104,6 +127,7 @@ def test_a_gap_in_the_data_and_a_fitter_that_finds_nothing_are_no_obstacle(measu
     )
     assert not estimate.ladder.inside(data.window).any()
     assert estimate.covariance is None
+    assert re.match(r"No points cover 120\S* eV of the range, such as 419\S*-540", estimate.remarks[0])
 
 
 def test_in_one_window_the_fitters_levels_stay_its_own(measured, proposing):

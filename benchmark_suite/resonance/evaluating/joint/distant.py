@@ -31,15 +31,19 @@ class DistantLevels(NamedTuple):
 def distant_levels(data: ResonanceData) -> DistantLevels:
     """All shells where the data allow for an elastic background. Otherwise the farthest, to carry the radius's error.
 
-    An earlier evaluation has its own stand-ins, so it too gets only the farthest.
+    An earlier evaluation has its own stand-ins, so an end of the range that is its own gets only the farthest too.
     """
     unit = max(data.allowances.margin, default_margin(data.averages))
     reach = _FARTHEST * max(data.resolved_range[1], unit) / unit
     shells = np.arange(np.ceil(np.log(reach) / np.log(_GROWTH)) + 1)
-    if not data.allowances.scattering or (data.knowledge and data.knowledge.evaluation):
-        radius = data.allowances.calibration.get(NuisanceKind.RADIUS, (0, data.allowances.radius))[1]
-        shells = shells[-1:] if radius else shells[:0]
     side, shells = np.repeat([-1, 1], len(shells)), np.tile(shells, 2)
+    is_open = np.full(len(shells), data.allowances.scattering > 0)
+    if data.knowledge and data.knowledge.evaluation:
+        first, last = data.knowledge.evaluation.limits
+        is_open &= np.where(side < 0, data.window[0] < first, data.window[1] > last)
+    radius = data.allowances.calibration.get(NuisanceKind.RADIUS, (0, data.allowances.radius))[1]
+    is_wanted = is_open | ((shells == shells.max()) & bool(radius))
+    side, shells = side[is_wanted], shells[is_wanted]
     depth, distance = unit * _GROWTH**shells * (_GROWTH - 1), unit * (_GROWTH ** (shells + 0.5) - 1)
 
     ladders, spreads = [], []

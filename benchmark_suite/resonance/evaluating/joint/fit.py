@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +30,7 @@ _SETTLED, _SETTLED_A_BLOCK = 0.2, 0.1  # the gain in χ² below which a fit ends
 _LEAST_DAMPING, _STIFFEN, _RELAX = 0.1, 4.0, 3.0
 _NONLINEAR = 0.5  # a block is so if it misses its predicted χ² by more than this, and this share of its gain
 _MOVED = 0.3  # of a block's largest step: those of its parameters that are then to blame
+_UNRESOLVED, _MOST_BLENDED = 1.5, 0.3  # Eq. 11's factor, set on synthetic ladders, and its largest result
 
 
 class Part(NamedTuple):
@@ -88,6 +90,17 @@ class FitPoint:
         return (
             sparse.coo_array((values, (rows, columns)), (len(self.vector),) * 2) + prior.T @ prior
         ).tocsc()
+
+    def blending(self) -> Floats:
+        """Eq. 11: the chance that each level of `ladder` is really two, which the data cannot tell apart."""
+        ladder, data = self.ladder, self.unknowns.data
+        density = defaultdict[tuple[int, int], float](float)
+        for group in data.averages:
+            density[group.label[:2]] += 1 / group.spacing
+        sharpness = self.precision.diagonal()[self.unknowns.layout.columns("energy")] ** -0.5
+        unresolved = _UNRESOLVED * np.sqrt(self.unknowns.apparent_width(ladder) * sharpness)
+        chance = unresolved * [density[label[:2]] for label in ladder.labels()]
+        return np.where(ladder.inside(data.window), np.minimum(chance, _MOST_BLENDED), 0)
 
 
 class JointFit:

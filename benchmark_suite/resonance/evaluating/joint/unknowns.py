@@ -26,9 +26,7 @@ from benchmark_suite.resonance.physics.layout import (
 
 from .distant import DistantLevels
 
-_NEUTRON_SPREAD = (
-    4.0  # 1σ of a neutron width in mean widths: a Gaussian that holds the Porter-Thomas law's tail
-)
+_NEUTRON_SPREAD = 4.0  # 1σ of a neutron width in mean widths, which holds the Porter-Thomas tail
 _MEAN_CAPTURE_ERROR = 0.2  # relative 1σ of the mean capture width that the averages state
 _CAPTURE_SCATTER = 0.07  # of real capture widths at least: ENDF/B-VIII.1's low levels have 4-8%
 _OUTSIDE_SHIFT = 0.1  # 1σ of the energy of a level outside the window, in its distances
@@ -38,11 +36,8 @@ _LEAST_EIGENVALUE = 1e-6  # of a correlation matrix
 _SHRINK = 0.5  # the largest step of a width, or of an energy towards zero, as a share of itself
 _AMPLITUDE_STEP = 0.3  # of a further amplitude, in square roots of the total width
 _PULL_STEP = 3.0  # of everything else, in its σ
-_ROOM = {
-    NuisanceKind.TIME_OFFSET: 6.0,
-    NuisanceKind.FLIGHT_PATH: 4.0,
-    NuisanceKind.TAIL_LENGTH: 1.6,
-}  # allowances
+# How many allowances a nuisance may move, where the model's lattices have no room for more.
+_ROOM = {NuisanceKind.TIME_OFFSET: 6.0, NuisanceKind.FLIGHT_PATH: 4.0, NuisanceKind.TAIL_LENGTH: 1.6}
 
 
 class Unknowns:
@@ -102,7 +97,7 @@ class Unknowns:
         return np.concatenate([self.layout.of_levels(levels), shared])
 
     def bounds(self) -> tuple[Floats, Floats]:
-        """The lowest and highest values. Only a few nuisances have any: the model has no room for more."""
+        """The lowest and highest values. Only a few nuisances have any."""
         room = np.array([_ROOM.get(each.kind, np.inf) for each in self.allowed.priors])
         lower, upper = np.full((2, self.size), [[-np.inf], [np.inf]])
         for bound, side in (lower, -room), (upper, room):
@@ -113,11 +108,9 @@ class Unknowns:
     def largest_step(self, vector: Floats) -> Floats:
         """Within which the model stays near linear, and widths positive."""
         ladder = self.ladder(vector)
-        size, outside = np.abs(ladder.energy), np.abs(ladder.energy - ladder.energy.clip(*self.data.window))
+        shift = np.maximum(self.apparent_width(ladder) / 2, _OUTSIDE_SHIFT * self._distance(ladder))
         levels: dict[Parameter, Floats] = {
-            "energy": np.minimum(
-                np.maximum(self.apparent_width(ladder) / 2, _OUTSIDE_SHIFT * outside), _SHRINK * size
-            ),
+            "energy": np.minimum(shift, _SHRINK * np.abs(ladder.energy)),
             "neutron_width": _SHRINK * ladder.neutron_width,
             "capture_width": _SHRINK * ladder.capture_width,
             FURTHER: _AMPLITUDE_STEP * np.sqrt(ladder.total_width)[:, None],
@@ -142,35 +135,25 @@ class Unknowns:
 
     def _level_priors(self) -> tuple[dict[Parameter, Floats], dict[Parameter, Floats]]:
         """The centre and the 1σ of each parameter. A level of a group without averages has its own widths for them."""
-        start, distant = self._start, self.distant
-        neutron, capture, further = (
-            start.neutron_width.copy(),
-            start.capture_width.copy(),
-            np.abs(start.further_widths),
-        )
-        room, scatter = np.abs(start.energy), np.ones(len(start))
+        start, count = self._start, self.count
+        neutron, capture = start.neutron_width.copy(), start.capture_width.copy()
+        further, room, scatter = np.abs(start.further_widths), np.abs(start.energy), np.ones(len(start))
         least = 0.0 if self.data.allowances.is_exact else _CAPTURE_SCATTER
         for group in self.data.averages:
             own = np.array([label == group.label for label in start.labels()], bool)
             neutron[own] = group.neutron_width(self.data.nuclides[group.nuclide], start.energy[own])
-            capture[own], further[own, : len(group.further_widths)] = (
-                group.capture_width,
-                group.further_widths,
-            )
-            room[own], scatter[own] = group.spacing, max(np.sqrt(2 / group.capture_dof), least)
+            capture[own], scatter[own] = group.capture_width, max(np.sqrt(2 / group.capture_dof), least)
+            further[own, : len(group.further_widths)] = group.further_widths
+            room[own] = group.spacing
 
         # Of a level outside the window only a wing is seen. It stays near its start, where the model is linear.
-        inside = start.inside(self.data.window)
-        distance = np.abs(start.energy - start.energy.clip(*self.data.window))
-        shift = _OUTSIDE_SHIFT * np.minimum(distance, np.abs(start.energy)) + self.apparent_width(start) * (
-            distance < room
-        )
-        neutron = np.where(
-            inside, neutron, np.append(start.neutron_width[: self.count], distant.ladder.neutron_width)
-        )
-        spread = np.where(
-            inside, _NEUTRON_SPREAD, np.append(np.full(self.count, _MARGIN_SPREAD), distant.spread)
-        )
+        inside, distance = start.inside(self.data.window), self._distance(start)
+        shift = _OUTSIDE_SHIFT * np.minimum(distance, np.abs(start.energy))
+        shift += self.apparent_width(start) * (distance < room)
+        outer_neutron = np.append(start.neutron_width[:count], self.distant.ladder.neutron_width)
+        outer_spread = np.append(np.full(count, _MARGIN_SPREAD), self.distant.spread)
+        neutron = np.where(inside, neutron, outer_neutron)
+        spread = np.where(inside, _NEUTRON_SPREAD, outer_spread)
         centres: dict[Parameter, Floats] = {
             "energy": start.energy,
             "neutron_width": neutron,
@@ -183,6 +166,10 @@ class Unknowns:
             "capture_width": scatter * capture,
             FURTHER: np.sqrt(further + _LEAST_WIDTH),
         }
+
+    def _distance(self, ladder: Ladder) -> Floats:
+        """How far (eV) each level is outside the window."""
+        return np.abs(ladder.energy - ladder.energy.clip(*self.data.window))
 
     def apparent_width(self, ladder: Ladder) -> Floats:
         """About the half width (eV) of each level's peak."""

@@ -86,10 +86,8 @@ class _Stretch:
     def __init__(self, fit: JointFit, point: FitPoint, pair: SpinPair, levels: Indices) -> None:
         unknowns, self._pair, self._levels = point.unknowns, pair, levels
         self._ladder, self._nuisances = point.ladder, unknowns.nuisances(point.vector)
-        low, high = self._ladder.energy[levels[[0, -1]]] + _PAD * mean_spacing(fit.data.averages) * np.array(
-            [-1, 1]
-        )
-        self._block = Block(fit.data, (low, high))
+        (low, high), pad = self._ladder.energy[levels[[0, -1]]], _PAD * mean_spacing(fit.data.averages)
+        self._block = Block(fit.data, (low - pad, high + pad))
         # A feature's place is that of its last level, and how many levels back its first is. The last is for none.
         self._linear, self._gram = np.zeros(len(levels) * (PARTNERS + 1) + 1), None
         if not len(self._block.rows):
@@ -99,12 +97,11 @@ class _Stretch:
         own = part.columns < unknowns.layout.level_columns.stop
         jacobian, prior = part.jacobian[:, own], unknowns.prior[:, part.columns[own]]
         effects = np.pad(self._effects().reshape(-1, len(part.residuals)), [(0, 1), (0, 0)])
-        followed = np.linalg.solve(
-            jacobian.T @ jacobian + (prior.T @ prior).toarray(), (effects @ jacobian).T
-        ).T
+        precision, overlap = jacobian.T @ jacobian + (prior.T @ prior).toarray(), effects @ jacobian
+        followed = np.linalg.solve(precision, overlap.T).T
         gradient = part.residuals @ jacobian + point.penalties @ prior
         self._linear = 2 * (effects @ part.residuals - followed @ gradient)
-        self._gram = effects @ effects.T - followed @ (effects @ jacobian).T
+        self._gram = effects @ effects.T - followed @ overlap.T
 
     def cost(self, last: int) -> Floats:
         """What one of its levels adds to χ², for each way to flip it and those before it."""

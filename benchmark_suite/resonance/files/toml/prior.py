@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.config import Strict
 from benchmark_suite.resonance.data import ResonanceData
+from benchmark_suite.resonance.files.description import span
 from benchmark_suite.resonance.files.evaluation import Evaluation
 from benchmark_suite.resonance.knowledge import (
     EarlierEvaluation,
@@ -18,6 +18,7 @@ from benchmark_suite.resonance.knowledge import (
     Knowledge,
     KnownSpin,
 )
+from benchmark_suite.resonance.physics.banded import Indices
 from benchmark_suite.resonance.physics.channels import ReactionKind
 from benchmark_suite.resonance.physics.integrals import THERMAL
 from benchmark_suite.resonance.physics.ladder import Ladder
@@ -64,53 +65,54 @@ def _from_evaluations(
     data: ResonanceData, evaluations: Mapping[int, Evaluation], with_covariance: bool, notes: list[str]
 ) -> ResonanceData:
     """Levels beyond the window that have no covariance are held, since nothing could tell them otherwise."""
-    from scipy.linalg import block_diag
-
     places = sorted({group.nuclide for group in data.averages})
     if not places or not evaluations.keys() >= set(places):
         raise InputError("`from_evaluation` needs an `evaluation` for each nuclide whose levels are fitted")
-    ladders = [evaluations[place].levels_of(data.nuclides[place]).of_nuclide(place) for place in places]
-    levels = Ladder.joined(*ladders)
-    layout = ParameterLayout.of(levels, ALL_PARAMETERS)
-    blocks = [
-        _covariance(evaluations[place] if with_covariance else None, own, len(layout.per_level))
-        for place, own in zip(places, ladders, strict=True)
-    ]
-    # The blocks go nuclide by nuclide, and the layout parameter by parameter.
-    order = np.argsort(
-        np.concatenate([layout.of_levels(np.flatnonzero(levels.nuclide == p)) for p in places])
-    )
-    covariance = block_diag(*blocks)[np.ix_(order, order)]
+    whole = _joined(data, {place: evaluations[place] for place in places}, with_covariance)
+    first, last = span(data)
+    earlier = whole.extended_to((max(data.window[0], first), min(data.window[1], last)))
+    levels, stated = earlier.levels, earlier.has_variance()
+    is_loose = (levels.energy < 0) & ~stated
+    errors = {name: share * getattr(levels, name) * is_loose for name, share in _BOUND_ERRORS.items()}
+    variances = ParameterLayout.of(levels, ALL_PARAMETERS).pack({**errors, FURTHER: 0}, 0) ** 2  # type: ignore[dict-item]
+    varied = stated | is_loose | levels.inside(data.level_range)
+    assert earlier.covariance is not None
+    earlier = replace(earlier, covariance=earlier.covariance + np.diag(variances)).subset(varied)
 
-    stated = layout.by_level(covariance.diagonal()).any(axis=0)
-    loose = (levels.energy < 0) & ~stated
-    errors = {name: share * getattr(levels, name) * loose for name, share in _BOUND_ERRORS.items()}
-    covariance += np.diag(layout.pack({**errors, FURTHER: 0}, 0) ** 2)  # type: ignore[dict-item]
-    varied = stated | loose | levels.inside(data.level_range)
-    columns = layout.of_levels(np.flatnonzero(varied))
-    lows, highs = zip(*(evaluations[place].limits for place in places), strict=True)
-    earlier = EarlierEvaluation(levels[varied], (max(lows), min(highs)), covariance[np.ix_(columns, columns)])
-
-    left_out = sum(len(evaluations[place].ladder) for place in places) - len(levels)
     notes.append(
         f"[prior]: the fit starts from {len(levels)} evaluated levels, as Reich-Moore levels. {stated.sum()} have a "
         f"covariance, and {(~varied).sum()} beyond the window have none and are held"
-        + f"; {left_out} more are left out, since the nuclide has no spin group for them"
-        * bool(left_out)
     )
+    if count := len(whole.levels) - len(levels):
+        notes.append(f"[prior]: {count} beyond the evaluation's range give way to the levels that are found")
+    if count := sum(len(evaluations[place].ladder) for place in places) - len(whole.levels):
+        notes.append(f"[prior]: {count} are left out, since the nuclide has no spin group for them")
     assert data.knowledge
     return replace(
         data, known=data.with_known(levels[~varied]), knowledge=replace(data.knowledge, evaluation=earlier)
     )
 
 
-def _covariance(evaluation: Evaluation | None, levels: Ladder, per_level: int) -> Floats:
-    """The evaluation's, for these of its levels, each with so many parameters. Zeros where it has none."""
-    covariance = np.zeros((per_level * len(levels),) * 2)
-    if evaluation is not None and evaluation.covariance is not None:
-        listed = evaluation.parameters
-        place = {key: index for index, key in enumerate(zip(listed.energy, listed.l, listed.j, strict=True))}
-        own = [place[key] for key in zip(levels.energy, levels.l, levels.j, strict=True)]
-        columns = evaluation.layout.of_levels(np.array(own, int))[: len(covariance)]
-        covariance[: len(columns), : len(columns)] = evaluation.covariance[np.ix_(columns, columns)]
-    return covariance
+def _joined(
+    data: ResonanceData, evaluations: Mapping[int, Evaluation], with_covariance: bool
+) -> EarlierEvaluation:
+    """The levels of all nuclides, within the limits that they share. The covariance has zeros where none is given."""
+    ladders = [each.levels_of(data.nuclides[place]).of_nuclide(place) for place, each in evaluations.items()]
+    levels = Ladder.joined(*ladders)
+    layout = ParameterLayout.of(levels, ALL_PARAMETERS)
+    covariance = np.zeros((layout.size, layout.size))
+    for (place, evaluation), own in zip(evaluations.items(), ladders, strict=True):
+        if with_covariance and evaluation.covariance is not None:
+            columns = layout.of_levels(np.flatnonzero(levels.nuclide == place))
+            # Further channels come last, so those that only one side has are cut off.
+            listed = evaluation.layout.of_levels(_places(evaluation.parameters, own))[: len(columns)]
+            columns = columns[: len(listed)]
+            covariance[np.ix_(columns, columns)] = evaluation.covariance[np.ix_(listed, listed)]
+    lows, highs = zip(*(each.limits for each in evaluations.values()), strict=True)
+    return EarlierEvaluation(levels, (max(lows), min(highs)), covariance)
+
+
+def _places(listed: Ladder, levels: Ladder) -> Indices:
+    """Where each of these levels stands in the list."""
+    place = {key: index for index, key in enumerate(zip(listed.energy, listed.l, listed.j, strict=True))}
+    return np.array([place[key] for key in zip(levels.energy, levels.l, levels.j, strict=True)], int)
