@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 from benchmark_suite.core.checks import Floats
 
 from .allowances import Allowances
+from .covariance import Covariance
 from .data import LevelUncertainty, Measurement, ResonanceData, ResonanceEstimate
 from .evaluating.result import as_evaluation
 from .evaluating.windows import stitch, window_data
 from .files.evaluation import Evaluation, read_evaluation, write_endf
-from .inference.covariance import Covariance
 from .inference.flaws import flaws_found
 from .inference.least_squares import LadderFit, LeastSquares, fit_ladder
 from .inference.matching import match_levels

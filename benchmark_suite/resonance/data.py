@@ -12,7 +12,7 @@ from benchmark_suite.core.checks import Floats, assign, check_columns, checked
 from benchmark_suite.core.errors import InputError
 
 from .allowances import Allowances
-from .inference.covariance import Covariance
+from .covariance import Covariance
 from .knowledge import Knowledge
 from .physics.ladder import Ladder, SpinGroup
 from .physics.layout import ALL_PARAMETERS, SCATTERING_KINDS, NuisanceKind, ParameterLayout
@@ -140,6 +140,10 @@ class ResonanceData:
         return per_level(
             self.nuclides, levels.nuclide, lambda nuclide: nuclide.penetrability(levels.l, levels.energy)
         )
+
+    def prefix(self, place: int) -> str:
+        """What goes before a quantity of the nuclide at this place: in a mixture, its name and a space."""
+        return f"{self.nuclides[place].name or f'nuclide {place}'} " if self.others else ""
 
     def with_known(self, ladder: Ladder) -> Ladder:
         """These levels, followed by the known ones."""

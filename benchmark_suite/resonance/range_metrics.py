@@ -118,6 +118,6 @@ def _true_averages(data: ResonanceData) -> Iterator[tuple[str, float]]:
     for place, nuclide in enumerate(data.nuclides):
         groups = [group for group in data.averages if (group.nuclide, group.l) == (place, 0)]
         if groups:
-            prefix = f"{nuclide.name or f'nuclide {place}'} " * bool(data.others)
+            prefix = data.prefix(place)
             strengths = (nuclide.spin_weight(g.j) * g.neutron_width(nuclide, 1.0) / g.spacing for g in groups)
             yield from ((f"{prefix}D0", mean_spacing(groups)), (f"{prefix}S0", float(sum(strengths))))

@@ -111,12 +111,11 @@ def appraise(
 
     quantities, named = dict[str, Appraised](), dict[str, WaveStatistics]()
     for place in sorted({wave.place for wave in waves}):
-        prefix = f"{data.nuclides[place].name or f'nuclide {place}'} " * bool(data.others)
         own = [wave for wave in waves if wave.place == place]
         found = [each for wave in own for each in _averages(wave, data.window)]
         found += _integrals(evaluation, place, data.window, covariance)
-        quantities |= {prefix + name: quantity for name, quantity in found}
-        named |= {f"{prefix}l = {wave.l}": wave for wave in own}
+        quantities |= {data.prefix(place) + name: quantity for name, quantity in found}
+        named |= {f"{data.prefix(place)}l = {wave.l}": wave for wave in own}
     return Appraisal(quantities, named, data.window)
 
 
@@ -136,9 +135,9 @@ def _averages(wave: WaveStatistics, window: tuple[float, float]) -> Iterator[tup
     width = window[1] - window[0]
     spacing, strength = width / wave.count.value, wave.summed_strength.value / width / (2 * wave.l + 1)
     listed, expected = len(wave.levels), wave.existence.sum()
-    counted = f"{listed} levels listed" + f", {expected:.0f} by their probabilities" * (
-        round(expected) != listed
-    )
+    counted = f"{listed} levels listed"
+    if round(expected) != listed:
+        counted += f", {expected:.0f} by their probabilities"
     extent = f"{counted}, {wave.count.value:.0f} with those missed"
     yield f"D{wave.l}", Appraised(spacing, spacing * wave.count.relative_error, "eV", extent)
     yield f"S{wave.l}", Appraised(strength, strength * wave.summed_strength.relative_error, "", "the same")
@@ -158,13 +157,11 @@ def _integrals(
     def stated(
         name: str, reactions: list[str], integral: Callable[..., Integrals], levels: Indices, extent: str
     ) -> Iterator[tuple[str, Appraised]]:
-        integrals, columns = (
-            integral(nuclide, ladder[levels].of_nuclide(0)),
-            evaluation.layout.of_levels(levels),
-        )
+        integrals = integral(nuclide, ladder[levels].of_nuclide(0))
+        columns = evaluation.layout.of_levels(levels)
         block = None if covariance is None else covariance[np.ix_(columns, columns)]
         if block is not None and (held := _held(ladder[levels], block, (low, high))):
-            extent += f"; the error leaves out {held} held level{'s' * (held > 1)}"
+            extent += f"; the error leaves out {held} held {'levels' if held > 1 else 'level'}"
         for reaction in reactions:
             each = getattr(integrals, reaction)
             sigma = None if block is None else float(each.uncertainty(block))

@@ -11,8 +11,8 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.files.text import read_text
+from benchmark_suite.resonance.covariance import Covariance
 from benchmark_suite.resonance.data import Measurement
-from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.setup import MAX_POINTS
 from benchmark_suite.tables import Presence, Quantity, UsersTable, read_table, read_table_text
 from benchmark_suite.tables.exfor import is_exfor

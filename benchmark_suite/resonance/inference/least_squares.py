@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.covariance import Covariance
 from benchmark_suite.resonance.data import ResonanceData
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.lattice import Latitude
 from benchmark_suite.resonance.physics.layout import Nuisance, NuisanceKind, Parameter, ParameterLayout
 from benchmark_suite.resonance.physics.model import ForwardModel, possible_nuisances
 
-from .covariance import Covariance
 from .optimiser import levenberg_marquardt
 from .reweighting import covariance_at, neighbours_mean
 from .scales import instrument_width, mean_neutron_widths, path_spread

@@ -9,10 +9,9 @@ on a model recovers them from the reported covariance alone.
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.covariance import Covariance
 from benchmark_suite.resonance.data import Measurement
 from benchmark_suite.resonance.physics.resolution.flight import channel_widths
-
-from .covariance import Covariance
 
 _POINTS_PER_TERM = 4  # with fewer, the regression would follow the noise, and the reported covariance stands
 _POWERS = 3  # of the value in a variance: 1, T and T²

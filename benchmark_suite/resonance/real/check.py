@@ -14,10 +14,10 @@ from benchmark_suite.resonance.files.evaluation import FILE_2_ALONE, Evaluation,
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.files.reference import joined_levels, read_reference
 from benchmark_suite.resonance.files.sammy.case import is_sammy_input
+from benchmark_suite.resonance.inference.agreement import MODEL, agreement, chi2_lines, write_model
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.report.figures import plot_fit
 
-from .agreement import MODEL, agreement, chi2_lines, write_model
 from .sources import read_source
 
 OWN = "as described"  # the name of the levels that the description itself gives

@@ -61,10 +61,10 @@ def averages(data: ResonanceData, ladder: Ladder) -> str:
     waves = []
     for place, l in sorted({label[:2] for label in inside.labels()}):
         own = (inside.nuclide == place) & (inside.l == l)
-        name = f"{data.nuclides[place].name or f'nuclide {place}'}, " if data.others else ""
         strength = reduced[own].sum() / ((2 * l + 1) * width)
         waves.append(
-            f"{name}l = {l}: mean spacing {width / own.sum():.3g} eV, strength function {1e4 * strength:.3g}e-4"
+            f"{data.prefix(place)}l = {l}: mean spacing {width / own.sum():.3g} eV,"
+            f" strength function {1e4 * strength:.3g}e-4"
         )
     return ("\n  " if data.others else "; ").join([f"{len(inside)} levels", *waves])
 

@@ -17,11 +17,11 @@ from benchmark_suite.resonance.evaluating.windows import overlapping_windows
 from benchmark_suite.resonance.files.description import restricted, span
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.files.reference import joined_levels, read_reference
+from benchmark_suite.resonance.inference.agreement import MODEL, agreement, chi2_lines, write_model
 from benchmark_suite.resonance.report.figures import plot_fit
 from benchmark_suite.running.queue import progress
 
 from . import comparison
-from .agreement import MODEL, agreement, chi2_lines, write_model
 from .products import PRODUCTS, write_products
 from .sources import OPTIONS, read_source
 

@@ -17,6 +17,7 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.study import Case
 from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate, WithheldValues
 from benchmark_suite.resonance.evaluating.windows import Window
+from benchmark_suite.resonance.inference.agreement import Agreement, agreement
 from benchmark_suite.resonance.metrics import (
     TEMPERATURE,
     mean_reactions,
@@ -29,7 +30,6 @@ from benchmark_suite.resonance.metrics import (
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.nuclide import Nuclide
 from benchmark_suite.resonance.physics.sample.observables import OBSERVABLES
-from benchmark_suite.resonance.real.agreement import Agreement, agreement
 
 TRUE, FITTED = "tab:green", "tab:red"  # as in the paper
 POINTS_A_ROW, LEVELS_A_ROW = 900, 60  # either alone fills one

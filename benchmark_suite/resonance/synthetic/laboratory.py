@@ -10,8 +10,8 @@ from typing import Protocol
 import numpy as np
 
 from benchmark_suite.core.checks import Floats
+from benchmark_suite.resonance.covariance import Covariance
 from benchmark_suite.resonance.data import Measurement
-from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.resolution.flight import channel_widths, flight_time
 from benchmark_suite.resonance.physics.setup import Setup
 

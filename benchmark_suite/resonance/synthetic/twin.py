@@ -11,10 +11,10 @@ from benchmark_suite.core.errors import InputError
 from benchmark_suite.core.study import Study
 from benchmark_suite.measured.twins import twin_studies
 from benchmark_suite.resonance.allowances import Allowances, mean_spacing
+from benchmark_suite.resonance.covariance import Covariance
 from benchmark_suite.resonance.data import Measurement, ResonanceData
 from benchmark_suite.resonance.files.description import restricted
 from benchmark_suite.resonance.files.toml.reader import WhatIfTable, read_description
-from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.inference.reweighting import covariance_at
 from benchmark_suite.resonance.physics.setup import MultipleScattering, Setup
 

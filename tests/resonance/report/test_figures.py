@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmark_suite.resonance import Ladder, Nuclide, example_case
-from benchmark_suite.resonance.real.agreement import agreement
+from benchmark_suite.resonance.inference.agreement import agreement
 from benchmark_suite.resonance.report.figures import plot_fit
 
 CASE = example_case()

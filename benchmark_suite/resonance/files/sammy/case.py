@@ -9,6 +9,7 @@ import numpy as np
 from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.allowances import Allowances
+from benchmark_suite.resonance.covariance import Covariance
 from benchmark_suite.resonance.data import Measurement, ResonanceData
 from benchmark_suite.resonance.files.description import Described
 from benchmark_suite.resonance.files.evaluation import (
@@ -21,7 +22,6 @@ from benchmark_suite.resonance.files.isotopes import NEUTRON_MASS
 from benchmark_suite.resonance.files.levels import ParGroup
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.inference.averages import average_parameters
-from benchmark_suite.resonance.inference.covariance import Covariance
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.resolution.kernel import NoResolution
 from benchmark_suite.resonance.physics.setup import Corrections, Setup

@@ -12,9 +12,10 @@ from benchmark_suite.core.checks import Floats
 from benchmark_suite.core.errors import InputError
 from benchmark_suite.resonance.allowances import Allowances
 from benchmark_suite.resonance.data import ResonanceData
-from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
 from benchmark_suite.resonance.physics.ladder import Ladder
 from benchmark_suite.resonance.physics.layout import NuisanceKind
+
+from .least_squares import LeastSquares, fit_ladder
 
 MODEL = "model{}.csv"
 POOR_FIT = 2.0  # χ² per point
