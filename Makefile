@@ -32,7 +32,7 @@ report: $(READY)  ## reports/, drawn from the scores that it holds
 WORK := .fitgate/publish-$(shell git describe --always --dirty --exclude='*')
 DATA = $(or $(FITGATE_REFERENCE_DATA),$(error FITGATE_REFERENCE_DATA must name the folder of reference data))
 
-publish: scores real-fits  ## every published score and fit, again; about four hours on two cores
+publish: scores real-fits  ## every published score and fit, again; about five hours on two cores
 	$(BIN)/fitgate atlas $(DATA)/fusion-atlas --out reports/atlas
 	rm -r reports/scores reports/real
 	cp -r $(WORK)/scores reports/scores
@@ -44,12 +44,20 @@ SAVE := --tier paper --save $(WORK)/scores --store $(WORK) --resume
 RUN := run() { $(BIN)/fitgate run $(SAVE) "$$@" || [ $$? = 1 ]; }; run
 fitters = $(addprefix --fitter=,$(1))
 THRESHOLDS := 1,3,5,7,9,11,13,16,21,26,31,38,50,75
+# It fits no fission, and refuses a window as wide as that of Fe-56.
+CHARTED_FOR_ARIS := 'resonance/chart-ta181-*' 'resonance/chart-u238-*' resonance/chart-au197 resonance/chart-hafnium
+PREDICTORS := $(call fitters,no-data feature-bank aris-reweighted ladder-bayes)
 
 scores: $(WORK)/rescored $(WORK)/exfor-odd
 	$(RUN) 'fusion/*' $(call fitters,no-data three-point gp barrier-bayes)
 	$(RUN) withheld:$(WORK)/exfor-odd $(call fitters,no-data three-point gp autobnn barrier-bayes)
 	$(RUN) 'resonance/[12p]*' $(call fitters,no-data feature-bank aris-reweighted ladder-bayes best-case start-from-true)
 	$(BIN)/fitgate tune $(SAVE) 'resonance/[12p]*' --fitter aris --sweep delta_chi2=$(THRESHOLDS) --no-references
+	$(RUN) 'resonance/chart-*' 'resonance/flawed-*' $(call fitters,no-data ladder-bayes best-case)
+	$(RUN) $(CHARTED_FOR_ARIS) 'resonance/flawed-*' --fitter aris-reweighted
+	$(RUN) resonance/range --fitter ladder-bayes
+	$(RUN) withheld:examples/ta181.toml withheld:examples/ta181-uncorrected.toml --data-dir $(DATA)/ta181 $(PREDICTORS)
+	$(RUN) withheld:examples/hafnium.toml --data-dir $(DATA) $(PREDICTORS)
 
 # The fits that took a GPU are scored again from their kept estimates.
 $(WORK)/rescored: | $(READY)
