@@ -43,7 +43,7 @@ RANKED = OURS, RIVAL, f"{RIVAL}(delta_chi2=3)", f"{RIVAL}(delta_chi2=50)", "feat
 COUNTERPARTS = (
     ("resonance/flawed-none", "ta181", "ta181"),
     ("resonance/flawed-several", "ta181-uncorrected", "ta181"),
-    ("resonance/chart-au197", "au197", "."),
+    ("resonance/chart-hafnium", "hafnium", "."),
 )
 EARLIER_CASES, RANKED_CASES = 10, 30  # of each study, on which sure statements are counted and fitters ranked
 COUNTS = "sure_levels", "sure_levels_wrong", "sure_spins", "sure_spins_wrong"
@@ -89,7 +89,8 @@ def label(study: Study) -> str:
 def studies(scores: Scores) -> Iterator[Row]:
     for study in STUDIES:
         ours, averages = scores.of(study, OURS), study.case(0, 0).data.averages
-        is_charted, has_rival = study in chart.STUDIES, len(averages) > 1 and not averages[0].further_widths
+        is_charted = study in chart.STUDIES
+        has_rival = len(averages) > 1 and not scores.of(study, RIVAL, 1).failed  # it refuses U-235 and Fe-56
         yield {
             "Study": label(study),
             "`coverage_95`": f"{ours.summary('coverage_95').mean:.3f}",
