@@ -159,7 +159,9 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=chart.TIERS["paper"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scores", type=Path, default=CHECKOUT / "reports/scores")
+    parser.add_argument("--store", type=Path, help="of the run that saved them, which has their times")
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--time-limit", type=float, help="seconds for one fit")
     tables = parser.add_subparsers(required=True)
     tables.add_parser("studies").set_defaults(table=studies, given=[])
     tables.add_parser("times").set_defaults(table=times, given=[])
@@ -172,7 +174,7 @@ def main() -> None:
         command.add_argument("given", nargs=1, type=kind)
         command.set_defaults(table=table)
     options = parser.parse_args()
-    with work_queue(workers=options.workers) as queue:
+    with work_queue(options.store, workers=options.workers, time_limit=options.time_limit) as queue:
         rows = options.table(Scores(queue, options.scores, options.cases, options.seed), *options.given)
         print(tabulate(list(rows), "keys", "github", disable_numparse=True))
 
