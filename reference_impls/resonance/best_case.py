@@ -3,6 +3,8 @@
 It has the same priors, noise and nuisances, so the gap between the two is the cost of not knowing the ladder.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmark_suite import declare
@@ -10,6 +12,7 @@ from benchmark_suite.resonance import Ladder, ResonanceData, ResonanceEstimate
 
 from .ladder_bayes.averaging import estimate
 from .ladder_bayes.model.learning import first_posterior, informed
+from .ladder_bayes.model.prior import LevelPrior
 
 ROUNDS = 4
 
@@ -24,10 +27,11 @@ def fit(
     samples: int = 80,
 ) -> ResonanceEstimate:
     posterior = first_posterior(data, capture_error)
-    mode = posterior.find_mode(
-        np.append(posterior.prior.of(truth.within(data.level_range)), posterior.prior.stand_ins()),
-        np.zeros(len(posterior.problem.nuisances)),
-    )
+    prior = LevelPrior(posterior.prior.data, impure=0.0)  # it is told that no level is an impurity's
+    levels = prior.of(truth.within(data.level_range))
+    posterior = replace(posterior, prior=prior).divided(levels)
+    start = np.append(posterior.placed(levels), prior.stand_ins())
+    mode = posterior.find_mode(start, np.zeros(len(posterior.problem.nuisances)))
     for _ in range(ROUNDS):
         posterior = informed(posterior, mode, settled=True)
         mode = posterior.refitted(mode)

@@ -87,7 +87,8 @@ def _shift(posterior: LadderPosterior, doubts: Doubts, mode: LadderMode, noise: 
     noise, own_noise = noise[: len(mode.jacobian)], noise[mode.normal_rows]
     pull = noise @ mode.jacobian + (mode.residuals[mode.normal_rows] - own_noise) @ old
     pull += (own_noise - new @ (point - centre)) @ new
-    return np.asarray(np.linalg.solve(mode.precision - old.T @ old + new.T @ new, pull), float)
+    peak = np.linalg.solve(mode.precision - old.T @ old + new.T @ new, pull - mode.gradient)
+    return np.asarray(peak, float) - mode.shortfall
 
 
 def _gaussian(prior: LevelPrior, mode: LadderMode, shift: Floats) -> tuple[Levels, Floats]:
@@ -147,11 +148,8 @@ def _allowing_for_misses(prior: LevelPrior, levels: Levels, spin: Floats, existe
 
 def _crowding(prior: LevelPrior, levels: Levels, existence: Floats) -> Floats:
     """From 0 to 1, how far each level is unresolved from another that is not much weaker."""
-    distance, strength = (
-        (levels["energy"] - levels["energy"][:, None]) / prior.reach(levels),
-        prior.strength(levels),
-    )
-    overlap = np.exp(-(distance**2) / 2) * existence * np.minimum(np.sqrt(strength / strength[:, None]), 1)
+    strength = prior.strength(levels)
+    overlap = prior.overlap(levels) * existence * np.minimum(np.sqrt(strength / strength[:, None]), 1)
     np.fill_diagonal(overlap, 0)
     return overlap.max(axis=1, initial=0)
 

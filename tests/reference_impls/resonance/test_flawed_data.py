@@ -110,11 +110,12 @@ def test_the_averages_of_another_nuclide_are_remarked_on():
     assert "contradict the averages" in fitted(replace(data, allowances=REAL)).remarks[0]
 
 
-def test_the_oracle_keeps_the_true_levels_and_covers_them():
-    data = measured()
-    estimate = best_case.fit(data, np.random.default_rng(0), truth=TRUTH)
-    assert estimate.ladder.within(WINDOW).j.tolist() == TRUTH.j.tolist()
-    assert score(Case(data, TRUTH), estimate)["coverage_95"] > 0.9
+def test_the_oracle_keeps_the_true_levels_and_covers_them_beside_an_invisible_one():
+    data, truth = measured(), Ladder.joined(TRUTH, Ladder([218.5], 0, 3, 1e-6, 0.064))
+    estimate = best_case.fit(data, np.random.default_rng(0), truth=truth)
+    assert estimate.ladder.within(WINDOW).j.tolist() == truth.j.tolist()
+    assert {len(sample) for sample in estimate.samples} == {len(estimate.ladder)}
+    assert score(Case(data, truth), estimate)["coverage_95"] > 0.9
 
 
 def test_reweighting_saves_aris_from_peelles_puzzle():

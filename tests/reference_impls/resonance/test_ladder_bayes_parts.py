@@ -1,9 +1,13 @@
 """The approximations of ladder-bayes against what they stand for."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from benchmark_suite.resonance import example_case
 from benchmark_suite.resonance.synthetic.flaws import STUDIES
+from reference_impls.resonance.ladder_bayes.averaging import estimate
 from reference_impls.resonance.ladder_bayes.model.learning import first_posterior, informed
 from reference_impls.resonance.ladder_bayes.model.mixtures import Family, Normal, drawn, matched
 from reference_impls.resonance.ladder_bayes.search.moves import spin_changes
@@ -37,6 +41,23 @@ def test_one_of_two_flaws_that_look_alike_takes_the_blame():
     is_wide = np.diagonal(priors, axis1=1, axis2=2) < 0.5
     assert is_wide.any(axis=1).all()
     assert is_wide.mean(axis=0) == pytest.approx([0.54, 0.54], abs=0.1)
+
+
+def test_a_fit_that_ends_short_of_its_peak_shows_no_flaw():
+    """Under the narrow prior of trusted data, a nuisance that is a little off looks as if the data pulled hard."""
+    case, name = example_case(), "100.13 m: tail_share"
+    posterior = first_posterior(case.data, 0.055)
+    posterior = replace(
+        posterior, doubts=replace(posterior.doubts, precision=50 * posterior.doubts.precision)
+    )
+    mode = posterior.find_mode(posterior.prior.of(case.truth), np.zeros(len(posterior.problem.nuisances)))
+    posterior = informed(posterior, mode, settled=False)
+    mode = posterior.refitted(mode)
+    off = mode.nuisance + 0.02 * (np.array(posterior.problem.nuisances) == name)
+    short = posterior.find_mode(mode.levels, off, tolerance=np.inf)
+    anchor, rng = posterior.anchored(short, short.nuisance), np.random.default_rng(0)
+    shares = estimate(posterior, anchor, short, [short] * 10, None, None, rng).nuisance_samples[name]
+    assert np.median(np.abs(shares)) < 0.005
 
 
 @pytest.fixture(scope="module")

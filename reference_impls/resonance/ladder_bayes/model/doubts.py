@@ -169,10 +169,8 @@ class Doubts:
         Another spin can want another capture width, so the two must be judged together. `precision` is the mode's, in
         which `columns` are those of the levels' ln Γγ.
         """
-        weights, own = (
-            np.zeros(len(precision)),
-            Normal(self.precision[-1:, -1:], self.precision[-1, -1] * self.centre[-1:]),
-        )
+        own = Normal(self.precision[-1:, -1:], self.precision[-1, -1] * self.centre[-1:])
+        weights = np.zeros(len(precision))
         weights[columns], mean, hidden = self._mean_capture(prior, levels)
         variance = hidden + weights @ np.linalg.solve(precision, weights)
         posterior, family = Normal(np.array([[1 / variance]]), np.array([mean / variance])), self.families[-1]

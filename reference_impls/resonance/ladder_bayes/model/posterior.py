@@ -6,7 +6,7 @@ Equation numbers are those of docs/methods/ladder-bayes.md.
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,6 +34,10 @@ _PINNED = 1e-4  # the share by which the energy of a stand-in may move
 _AMPLITUDE_SHARE, _LEAST_AMPLITUDE_STEP, _AMPLITUDE_STEP = 0.7, 0.02, 0.5
 _LOG_CAPTURE_STEP, _FURTHER_STEP = 0.3, 0.4
 
+# Levels this many times their reach apart are in different regions. Within one, the search lists too few combinations,
+# which flatters the best.
+_SEPARATE = 3.0
+
 _ITERATIONS, _SETTLED = 25, 0.2  # the most steps to a mode, and the gain in cost at which it is reached
 # That gain for a variant, and as a share of its cost beyond the best one's. A close rival is not hurried, since
 # whatever its fit leaves undone counts as evidence against it.
@@ -54,7 +58,8 @@ class LadderMode:
 
     `cost` is the data's `chi2` with the priors' penalties. `evidence` is the log of the mode's mass, less the spacing
     prior. `jacobian` and `precision` have the columns of `layout`, but are in E, ln Γn and ln Γγ. The `normal_rows`
-    of `residuals` and `jacobian` are those of `Doubts.normal_rows`.
+    of `residuals` and `jacobian` are those of `Doubts.normal_rows`. `gradient` is that of half the cost, in the same
+    columns: a fit ends a little short of its peak.
     """
 
     levels: Levels
@@ -67,10 +72,16 @@ class LadderMode:
     jacobian: Floats
     precision: Floats
     normal_rows: slice
+    gradient: Floats
 
     @cached_property
     def covariance(self) -> Floats:
         return np.asarray(np.linalg.inv(self.precision), float)
+
+    @property
+    def shortfall(self) -> Floats:
+        """The step that is left to the peak: nothing beside the errors, but much to a very narrow prior."""
+        return -self.covariance @ self.gradient
 
     @cached_property
     def errors(self) -> Floats:
@@ -92,6 +103,21 @@ class LadderPosterior:
     fine: LeastSquares
     noise: tuple[Noise, ...] = ()
 
+    def divided(self, sites: Levels) -> LadderPosterior:
+        """With the range cut into regions, midway between sites that are well apart."""
+        sites = np.sort(sites, order="energy")
+        energy, reach = sites["energy"], self.prior.reach(sites)
+        is_apart = np.diff(energy) > _SEPARATE * np.minimum(reach[1:], reach[:-1])
+        middles = (energy[1:] + energy[:-1]) / 2
+        return replace(self, edges=np.insert(self.edges[[0, -1]], 1, middles[is_apart]))
+
+    def placed(self, levels: Levels) -> Levels:
+        """The levels, each in the region that holds its energy."""
+        levels = levels.copy()
+        regions = np.searchsorted(self.edges[1:-1], levels["energy"])
+        levels["region"] = np.where(levels["region"] == FAR, FAR, regions)
+        return levels
+
     def find_mode(self, levels: Levels, nuisance: Floats, tolerance: float = _SETTLED) -> LadderMode:
         """The mode nearest to this start, to within `tolerance` in cost."""
         cost = _Cost(self, np.sort(levels, order="energy"), nuisance, exact_misfit(self.problem, self.prior))
@@ -104,9 +130,8 @@ class LadderPosterior:
     def doubted(self, mode: LadderMode) -> tuple[Floats, Floats]:
         """`Doubts.posterior` at a mode."""
         columns = np.r_[mode.layout.nuisance_columns, mode.layout.columns("capture_width")]
-        return self.doubts.posterior(
-            self.prior, mode.levels, mode.nuisance, mode.covariance[np.ix_(columns, columns)]
-        )
+        peak = mode.nuisance + mode.shortfall[mode.layout.nuisance_columns]
+        return self.doubts.posterior(self.prior, mode.levels, peak, mode.covariance[np.ix_(columns, columns)])
 
     def mean_capture(self, mode: LadderMode) -> tuple[float, float]:
         """The logarithm of the factor on the stated mean capture width, and its 1σ."""
@@ -254,6 +279,8 @@ class _Cost:
 
         # The data are nearly linear in Γn, and there the prior's curvature is exactly 1/(2 Γn²).
         jacobian[:, self.neutron] *= solution.parameters[self.neutron] / 2
+        gradient = residuals @ jacobian
+        gradient *= np.where(gradient > 0, x > self.lower, x < self.upper)
         jacobian[spacing_rows - size : spacing_rows, self.neutron] = np.eye(size) / np.sqrt(2)
         precision = jacobian.T @ jacobian
         precision[self.energy, self.energy] += self._hidden_curvature(levels, np.diag(precision)[self.energy])
@@ -278,6 +305,7 @@ class _Cost:
             jacobian[:, columns],
             precision[np.ix_(columns, columns)],
             normal,
+            gradient[columns],
         )
 
     def _last_step(self, solution: Solution, haste: _Haste) -> tuple[Floats, Floats]:

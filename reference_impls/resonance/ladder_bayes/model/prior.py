@@ -37,9 +37,8 @@ class LevelPrior:
             [(group.spacing, group.reduced_neutron_width, group.capture_dof) for group in averages]
         ).T
         self.expected = float(np.sum(np.ptp(data.level_range) / self.spacing))  # levels, margins included
-        self._typical = typical = Ladder.joined(
-            *(group.levels([1.0], 0.0) for group in averages)
-        )  # one of each group
+        one_of_each = (group.levels([1.0], 0.0) for group in averages)
+        self._typical = typical = Ladder.joined(*one_of_each)
         self.capture_width, self.further_widths = typical.capture_width, typical.further_widths
         self.place = typical.nuclide
         self.abundance = data.abundance(typical) / data.abundance(typical).max()
@@ -153,11 +152,8 @@ class LevelPrior:
 
     def own_share(self, levels: Levels) -> Floats:
         """The probability that each is neither that nor some flaw in the shape of a stronger level that hides it."""
-        distance, strength = (
-            (levels["energy"] - levels["energy"][:, None]) / self.reach(levels),
-            self.strength(levels),
-        )
-        hidden = (np.exp(-(distance**2) / 2) * (strength > strength[:, None])).max(axis=1, initial=0)
+        strength = self.strength(levels)
+        hidden = (self.overlap(levels) * (strength > strength[:, None])).max(axis=1, initial=0)
         return (1 - self.foreign_share(levels)) * (1 - self._impure * hidden)
 
     def strength(self, levels: Levels) -> Floats:
@@ -183,6 +179,11 @@ class LevelPrior:
         if self.channels:
             natural += self.further_width(levels)
         return np.hypot(np.interp(energy, self._energies, self._blur), natural / 2)
+
+    def overlap(self, levels: Levels) -> Floats:
+        """A row for each level: the height there of every level's profile, whose top is 1."""
+        distance = (levels["energy"] - levels["energy"][:, None]) / self.reach(levels)
+        return np.exp(-(distance**2) / 2)
 
     def close_gaps(self, levels: Levels) -> Floats:
         """The matrix that gives the spacings of neighbours close enough to repel, in units of Wigner's mode."""

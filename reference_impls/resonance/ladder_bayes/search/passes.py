@@ -23,8 +23,6 @@ _SURE, _POSSIBLE = 4.0, 2.0  # significances of a new level, in σ
 _HELPS = 12.0  # the fall in cost for which new levels are kept
 _BESIDE, _DWARFS = 3.0, 2.0  # in reaches; and a factor on a significance
 _APART = 5.0  # levels this many times their reach apart are added together
-# And these are in different regions. Within one, too few combinations are listed, which flatters the best.
-_SEPARATE = 3.0
 _CLEAR = 0.25  # a level whose Γn is known better than this may be a doublet
 _PLAIN = 0.1  # and one whose Γn is known better than this cannot be removed
 _HOPELESS = 14.0  # the rise in cost at which a fit is given up
@@ -145,9 +143,8 @@ class Search:
     def _settled(self, levels: Levels) -> LadderMode:
         """Fit again while levels broaden: steps are scaled to the start, and a broad level starts narrow."""
         origin = np.zeros_like(self.best.nuisance)
-        best = (
-            self.best if len(self._near()) else replace(self.best, nuisance=origin)
-        )  # they were meaningless
+        # Nuisances that were fitted without any level mean nothing.
+        best = self.best if len(self._near()) else replace(self.best, nuisance=origin)
         anchor = self.posterior.anchored(best, origin)
         for _ in range(_MAX_ROUNDS):
             start = np.sort(levels, order="energy")
@@ -169,7 +166,9 @@ class Search:
 
         `births` are the weak levels to try. Without them, the pass adds no levels at all.
         """
-        self._divide(self._near() if births is None else np.append(self._near(), births))
+        sites = self._near() if births is None else np.append(self._near(), births)
+        self.posterior = self.posterior.divided(sites)
+        self.best = replace(self.best, levels=self.posterior.placed(self.best.levels))
         levels, options = self._near(), {}
         strength = np.bincount(levels["region"], self.prior.strength(levels), len(self.posterior.edges) - 1)
         frozen = self.best.nuisance
@@ -182,22 +181,6 @@ class Search:
         ensemble = Ensemble(self.posterior, self.spacing, [options[r] for r in sorted(options)], anchor)
         self.best = self.posterior.refitted(ensemble.learn(rng))
         return ensemble
-
-    def _divide(self, sites: Levels) -> None:
-        """Cut the range into regions, midway between sites that are well apart."""
-        sites = np.sort(sites, order="energy")
-        energy, reach = sites["energy"], self.prior.reach(sites)
-        cuts = ((energy[1:] + energy[:-1]) / 2)[
-            np.diff(energy) > _SEPARATE * np.minimum(reach[1:], reach[:-1])
-        ]
-        self.posterior = replace(self.posterior, edges=np.insert(self.posterior.edges[[0, -1]], 1, cuts))
-        self.best = replace(self.best, levels=self._placed(self.best.levels))
-
-    def _placed(self, levels: Levels) -> Levels:
-        levels = levels.copy()
-        regions = np.searchsorted(self.posterior.edges[1:-1], levels["energy"])
-        levels["region"] = np.where(levels["region"] == FAR, FAR, regions)
-        return levels
 
     def _explore(self, anchor: Anchor, region: int, births: Levels | None) -> list[Option]:
         """Vary the spins of each promising option and remove its levels; add levels to the best one."""
@@ -214,9 +197,8 @@ class Search:
                 for start in moves.beyond_edges(self.prior, leader.levels):
                     self._try(anchor, options, start, np.inf, loose=True)
                 continue
-            promising = (
-                o for o in ([leader] if is_crowded else options) if o.score > leader.score - _PROMISING
-            )
+            candidates = [leader] if is_crowded else options
+            promising = (o for o in candidates if o.score > leader.score - _PROMISING)
             if (option := next((o for o in promising if not o.varied), None)) is None:
                 break
             option.varied = True
@@ -232,7 +214,7 @@ class Search:
         return options
 
     def _additions(self, option: Option, births: Levels) -> Iterator[Levels]:
-        levels, births = option.levels, self._placed(births)
+        levels, births = option.levels, self.posterior.placed(births)
         for birth in births[births["region"] == option.region]:
             if (np.abs(levels["energy"] - birth["energy"]) > self.prior.reach(levels)).all():
                 yield np.append(levels, birth)

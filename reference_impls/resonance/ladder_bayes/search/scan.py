@@ -87,10 +87,8 @@ def _responses(posterior: LadderPosterior, mode: LadderMode, probes: Levels) -> 
         distance = ((m.setup.energy - inside["energy"][:, None]) / width[:, None]).astype(np.float32)
         profile = np.exp(-np.minimum(distance**2, _FAR**2) / 2)
         rows = np.empty((len(probes), len(m.value)))
-        rows[is_outside], rows[~is_outside] = (
-            own[1:],
-            profile * own[0] * (area / width / np.sqrt(2 * np.pi))[:, None],
-        )
+        rows[is_outside] = own[1:]
+        rows[~is_outside] = profile * own[0] * (area / width / np.sqrt(2 * np.pi))[:, None]
         parts.append(rows)
     return problem.whiten(parts)
 
