@@ -18,6 +18,8 @@ from benchmark_suite.resonance.data import ResonanceData, ResonanceEstimate, Wit
 from benchmark_suite.resonance.files.description import MIN_POINTS, restricted, span
 from benchmark_suite.resonance.files.parsing import naming
 from benchmark_suite.resonance.inference.least_squares import LeastSquares, fit_ladder
+from benchmark_suite.resonance.physics.layout import NuisanceKind
+from benchmark_suite.resonance.physics.model import scattering_shape
 
 from .sources import OPTIONS, read_source
 
@@ -74,10 +76,11 @@ def score_withheld(case: WithheldCase, estimate: ResonanceEstimate) -> dict[str,
     """
     stated = replace(case.data.allowances, scattering=0.0, density=0.0, radius=0.0, temperature=0.0)
     data = replace(case.data, measurements=case.truth.measurements, allowances=stated)
-    problem = LeastSquares(data.calibrated(estimate.nuisances))
+    problem = LeastSquares(data.calibrated(_continued(estimate.nuisances, case.data, data)))
     own = problem.named(fit_ladder(problem, estimate.ladder, vary=()).nuisance) if problem.nuisances else {}
     predictions = [
-        problem.model.predict(data.with_known(ladder), own | named) for ladder, named in estimate.draws()
+        problem.model.predict(data.with_known(ladder), own | _continued(named, case.data, data))
+        for ladder, named in estimate.draws()
     ]
     weights, parts = estimate.probabilities if estimate.samples else np.ones(1), []
     for measurement, covariance, hidden, rows in zip(
@@ -88,3 +91,14 @@ def score_withheld(case: WithheldCase, estimate: ResonanceEstimate) -> dict[str,
         parts.append(np.vstack([measurement.value, covariance.statistical, draws])[:, hidden])
     value, error, *rest = np.hstack(parts)
     return prediction_scores(np.array(rest), value, error, weights)
+
+
+def _continued(
+    nuisances: Mapping[str, float], seen: ResonanceData, wanted: ResonanceData
+) -> dict[str, float]:
+    """The nuisances that give other points the same elastic background: its tilt is across the points at hand."""
+    level, tilt = NuisanceKind.SCATTERING, NuisanceKind.SCATTERING_TILT
+    if not (slope := nuisances.get(tilt)):
+        return dict(nuisances)
+    low, high = slope * scattering_shape(tilt, np.array(span(wanted)), [m.setup for m in seen.measurements])
+    return {**nuisances, level: nuisances.get(level, 0.0) + (low + high) / 2, tilt: (high - low) / 2}

@@ -55,6 +55,15 @@ def test_what_a_fitter_learnt_of_a_flight_path_counts_for_the_withheld_measureme
     assert learnt["chi2_per_point"] < 0.01 < 0.3 < ignorant["chi2_per_point"]
 
 
+def test_a_tilted_background_is_the_same_under_a_measurement_of_part_of_the_range(tmp_path):
+    tilted, setups = {"scattering": 1.0, "scattering tilt": 3.0}, [m.setup for m in DATA.measurements]
+    values = predicted(TANTALUM, setups, CASE.truth, tilted)
+    measurements = [replace(m, value=v) for m, v in zip(DATA.measurements, values, strict=True)]
+    measurements[2] = measurements[2].within((215, 227))
+    case = splits(replace(DATA, measurements=measurements), tmp_path)["transmission 6 mm"]
+    assert DOMAIN.score(case, ResonanceEstimate(CASE.truth, nuisances=tilted))["chi2_per_point"] < 1e-3
+
+
 def test_a_wide_range_of_one_measurement_is_split_by_windows(tmp_path):
     window = (200.0, 320.0)
     experiment = Experiment("wide", TANTALUM, window, (SPIN_3, SPIN_4), rpi_instruments(window)[:1])
