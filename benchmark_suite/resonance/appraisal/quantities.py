@@ -70,7 +70,13 @@ class Appraisal:
         for name, wave in self.waves.items():
             if wave.count is None:
                 lines.append(f"{name}: fewer than {MIN_LEVELS} levels, so no mean spacing or strength.")
-            elif wave.count.is_extrapolated:
+                continue
+            if wave.is_miscounted:
+                lines.append(
+                    f"{name}: the levels contradict the averages, which give {wave.stated_count:.0f} in this range "
+                    f"and not {wave.count.value:.0f}. Check the nuclide, the thickness and the spin groups."
+                )
+            if wave.count.is_extrapolated:
                 lines.append(
                     f"{name}: the levels do not follow the statistical model, so doubt their D and S."
                 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from benchmark_suite.resonance.physics.ladder import Ladder
 from .missed import MIN_LEVELS, Census, Corrected, Levels
 
 _GRID = 1000  # energies between which smooth functions are interpolated
+_STATED_ERROR, _SIGNIFICANT = 0.15, 3.0  # the relative 1σ of a mean spacing that is stated; and a number of σ
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class WaveStatistics:
         levels: ascending.
         existence, strength: the probability of each, and its gΓn^l (eV).
         count, summed_strength: their means in such a window, with the levels that were missed. None for too few.
+        stated_count: the mean number that the description's averages give.
     """
 
     place: int
@@ -36,6 +39,15 @@ class WaveStatistics:
     strength: Floats
     count: Corrected | None
     summed_strength: Corrected | None
+    stated_count: float
+
+    @property
+    def is_miscounted(self) -> bool:
+        """Whether s-waves are far more or fewer than stated. Of higher waves too many are missed to tell."""
+        if self.l or self.count is None:
+            return False
+        error = math.hypot(self.count.relative_error, _STATED_ERROR)
+        return abs(math.log(self.count.value / self.stated_count)) > _SIGNIFICANT * error
 
 
 def wave_statistics(
@@ -62,7 +74,9 @@ def wave_statistics(
                 slope = existence[own] * strength / ladder.neutron_width[own] / (existence[own] @ strength)
                 variance = summed.relative_error**2 + slope @ covariance[np.ix_(columns, columns)] @ slope
                 summed = summed._replace(relative_error=float(np.sqrt(variance)))
-        yield WaveStatistics(place, l, ladder[own], existence[own], strength, count, summed)
+        density = sum(1 / group.spacing for group in data.averages if group.label[:2] == (place, l))
+        stated = float(np.ptp(data.window)) * density
+        yield WaveStatistics(place, l, ladder[own], existence[own], strength, count, summed, stated)
 
 
 def _census(

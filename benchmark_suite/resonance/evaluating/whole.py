@@ -21,6 +21,7 @@ from .joint.unknowns import Unknowns
 from .posterior import bare_estimate, posterior
 from .proposal import FitWindows, Proposal, propose
 from .spins.costs import spin_chain, spin_pairs
+from .windows import gist
 
 _ROUNDS = 3  # of choosing the spins and fitting again
 _WORTH_FITTING = 0.02  # the gain in χ² a level, below which the spins are left as they are
@@ -68,9 +69,9 @@ def fit_range(
         estimate = bare_estimate(point)
     else:
         estimate = posterior(point, proposal.existence, proposal.spin_probability, rng)
-    return replace(
-        estimate, remarks=(*_gaps(data), *estimate.remarks, *fit.remarks(point), *proposal.remarks)
-    )
+    said = tuple(map(gist, estimate.remarks))
+    further = (remark for remark in proposal.remarks if not gist(remark).endswith(said))
+    return replace(estimate, remarks=(*_gaps(data), *estimate.remarks, *fit.remarks(point), *further))
 
 
 def completed(

@@ -106,11 +106,16 @@ def stitch(
     )
 
 
+def gist(remark: str) -> str:
+    """A remark without its numbers."""
+    return re.sub(r"(?<= )[-+]?[\d.]+(e[-+]\d+)?", "", remark)
+
+
 def _recurring(estimates: Sequence[ResonanceEstimate]) -> Iterator[str]:
     """The remarks that most windows make, whatever their numbers."""
     alike = defaultdict(list)
     for remark in (remark for estimate in estimates for remark in estimate.remarks):
-        alike[re.sub(r"(?<= )[-+]?[\d.]+(e[-+]\d+)?", "", remark)].append(remark)
+        alike[gist(remark)].append(remark)
     for remarks in (remarks for remarks in alike.values() if 2 * len(remarks) > len(estimates)):
         yield f"As in {len(remarks)} of {len(estimates)} windows: {remarks[0]}"
 

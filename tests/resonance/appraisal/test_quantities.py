@@ -48,6 +48,16 @@ def test_a_range_that_reaches_down_gives_the_whole_thermal_cross_section(referen
     assert (thermal.uncertainty, thermal.extent) == (None, "at 0.0253 eV")
 
 
+@pytest.mark.usefixtures("few_ladders")
+@pytest.mark.parametrize("factor", [1 / 3, 1, 3])
+def test_a_mean_spacing_far_from_the_stated_one_is_said(factor):
+    data = replace(CASE.data, window=(150, 350))
+    actual = [replace(group, spacing=factor * group.spacing) for group in data.averages]
+    ladder = draw_ladder(data.nuclide, actual, data.window, np.random.default_rng(0))
+    lines = appraise(data, Evaluation(data.nuclides, ladder)).lines()
+    assert any("contradict the averages" in line for line in lines) == (factor != 1)
+
+
 def test_doubtful_levels_count_by_their_probability_and_widen_the_error():
     data = replace(CASE.data, window=(150, 400))
     ladder = draw_ladder(data.nuclide, data.averages, data.window, np.random.default_rng(0))

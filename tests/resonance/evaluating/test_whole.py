@@ -174,7 +174,8 @@ def test_the_whole_range_says_what_is_wrong_and_repeats_what_most_windows_say(me
     data = replace(data, measurements=(thin, thick, replace(capture, value=1.15 * capture.value)))
 
     def fit_windows(windows):
-        said = [("There are 7 levels.", "Odd."), ("There are 12 levels.",), ()]
+        scale = "yield: its scale is +9.0% ± 1.0% off."  # which the whole range says itself
+        said = [("There are 7 levels.", "Odd.", scale), ("There are 12 levels.", scale), ()]
         return [replace(each, remarks=own) for each, own in zip(proposing(truth)(windows), said, strict=True)]
 
     remarks = fit_range(data, fit_windows, np.random.default_rng(0)).remarks
