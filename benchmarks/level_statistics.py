@@ -20,6 +20,7 @@ from benchmark_suite.resonance import (
     example_case,
     instrument_width,
 )
+from benchmark_suite.resonance.allowances import mean_spacing
 from benchmark_suite.resonance.appraisal.quantities import appraise
 
 from .timing import Timing
@@ -60,7 +61,7 @@ def spoiled(
 def errors(window: tuple[float, float], noise: float, ladders: int) -> Floats:
     """For each ladder and each of D0 and S0: the logarithm of the estimate over the truth, and its stated 1σ."""
     data, rows = replace(example_case().data, window=window), []
-    spacing = 1 / sum(1 / group.spacing for group in data.averages)
+    spacing = mean_spacing(data.averages)
     strength = sum(
         data.nuclide.spin_weight(group.j) * group.neutron_width(data.nuclide, 1.0) / group.spacing
         for group in data.averages

@@ -13,9 +13,8 @@ from benchmark_suite.core.document import NO_DATA_COLOUR, PALETTE, colour_of
 from benchmark_suite.judging.damage import FAR_WORSE
 from benchmark_suite.judging.paired import Pairs
 
-MARKERS = dict(
-    zip([*PALETTE, NO_DATA_COLOUR], cycle("osD^vP*Xh"), strict=False)
-)  # for those who see no colour
+# One for each colour, for those who see none.
+MARKERS = dict(zip([*PALETTE, NO_DATA_COLOUR], cycle("osD^vP*Xh"), strict=False))
 OFF_THE_SCALE = 100  # times the value that nine in ten lie below
 
 

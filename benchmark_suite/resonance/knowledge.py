@@ -105,9 +105,9 @@ class EarlierEvaluation:
 
     def has_variance(self) -> NDArray[np.bool_]:
         """Whether each level has one, for any of its parameters."""
-        layout = ParameterLayout.of(self.levels, ALL_PARAMETERS)
-        variances = np.zeros(layout.size) if self.covariance is None else self.covariance.diagonal()
-        return np.asarray(layout.by_level(variances).any(axis=0))
+        if self.covariance is None:
+            return np.zeros(len(self.levels), bool)
+        return ParameterLayout.of(self.levels, ALL_PARAMETERS).has_variance(self.covariance)
 
     def extended_to(self, window: tuple[float, float]) -> EarlierEvaluation:
         """Without its levels beyond a limit that the window (eV) passes. They stood for those that a fit now finds."""

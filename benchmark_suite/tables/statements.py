@@ -134,9 +134,8 @@ def _unknown_unit(clause: Clause, vocabulary: Vocabulary) -> list[_Claim]:
 
 def _relations(clause: Clause, topic: _Topic, vocabulary: Vocabulary) -> list[str]:
     """RELATIVE or ABSOLUTE, where the clause calls errors so, or writes them as a ratio such as dT/T."""
-    if _SIZE.search(
-        clause.text
-    ):  # "relative errors of 5%" says how large they are, and not how they are written
+    # "Relative errors of 5%" says how large they are, and not how they are written.
+    if _SIZE.search(clause.text):
         return []
     names_error = vocabulary.error_of(clause.words) is not None
     if topic.understood and names_error and vocabulary.is_ratio(clause.words):

@@ -194,7 +194,7 @@ def _integrals(
 
 def _held(levels: Ladder, covariance: Floats, limits: tuple[float, float]) -> int:
     """How many of the levels within the limits (eV) have no variance at all."""
-    varies = ParameterLayout.of(levels, ALL_PARAMETERS).by_level(covariance.diagonal()).any(axis=0)
+    varies = ParameterLayout.of(levels, ALL_PARAMETERS).has_variance(covariance)
     return int((levels.inside(limits) & ~varies).sum())
 
 

@@ -155,13 +155,14 @@ def _with_best_spins(fit: JointFit, point: FitPoint, held: NDArray[np.bool_]) ->
     for round_ in range(_ROUNDS):
         levels = changed = point.levels
         unflipped, gain = np.ones(len(levels)), 0.0
+        blending = point.blending()
         for pair in spin_pairs(fit.data):
             if held[own := pair.members(levels)].all():
                 continue
             chain = spin_chain(fit, point, pair, own, held[own])
             flips, best = chain.best()
             changed, gain = pair.flipped(changed, own[flips]), gain + best
-            blended = point.blending()[own] * ~held[own]  # two levels in one may show either spin
+            blended = blending[own] * ~held[own]  # two levels in one may show either spin
             unflipped[own] = (1 - blended) * (1 - chain.probabilities()) + blended / 2
         seen.append((levels.j, unflipped))
         if gain > 0:

@@ -167,6 +167,10 @@ class ParameterLayout:
         """The levels' part of a vector, with a row for each parameter and a column for each level."""
         return vector[self.level_columns].reshape(len(self.per_level), self.levels)
 
+    def has_variance(self, covariance: Floats) -> NDArray[np.bool_]:
+        """Whether each level has one, for any of its parameters."""
+        return np.asarray(self.by_level(covariance.diagonal()).any(axis=0))
+
     def of_levels(self, levels: ArrayLike) -> Indices:
         """The columns of these levels' parameters, in the order that a layout of them alone would have."""
         return np.add.outer(np.arange(len(self.per_level)) * self.levels, levels).ravel()

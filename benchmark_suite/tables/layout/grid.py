@@ -142,9 +142,8 @@ def _fill(
 ) -> None:
     """Every line becomes a row or a remark, unless it repeats the top of the page, as printed listings do."""
     top = {(line.text.strip(), line.commented) for line in lines if line.number < span.start}
-    title_line = (
-        0  # of the first new comment since the last row: over a repeated header, it is another table's
-    )
+    # The first new comment since the last row. Over a repeated header, it is another table's title.
+    title_line = 0
     for line in lines:
         text = line.text.strip()
         if line.number not in span:

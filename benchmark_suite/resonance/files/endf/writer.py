@@ -99,9 +99,8 @@ def _lines(tape: Section) -> list[str]:
 
 def _listing(nuclide: Nuclide, levels: Ladder, lrf: int | None) -> Listing:
     """By default in the format that most codes read, if that can hold the nuclide."""
-    cross_sections(
-        replace(nuclide, limits=None), levels, [1.0], 0
-    )  # which refuses levels that it cannot have
+    # This refuses levels that the nuclide cannot have.
+    cross_sections(replace(nuclide, limits=None), levels, [1.0], 0)
     formats = [_FORMATS[lrf]] if lrf else list(_FORMATS.values())
     if nuclide.formalism is not Formalism.REICH_MOORE:
         formats = [WaveListing]
